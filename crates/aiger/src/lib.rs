@@ -1,0 +1,1 @@
+//! And-inverter circuits: AIGER files, simulation and clean-up.

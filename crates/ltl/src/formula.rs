@@ -1,0 +1,273 @@
+//! The syntax tree.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+
+/// The deepest nesting that readers accept, so that every recursive walk fits on a thread's default stack.
+pub const MAX_DEPTH: usize = 1000;
+
+/// A Boolean signal, by its place in a list of names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Signal(pub u32);
+
+impl Signal {
+    /// The place in the list of names.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What stands at the root of a formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Op {
+    /// `true` or `false`.
+    Constant(bool),
+    /// A signal.
+    Atom(Signal),
+    /// `! a`
+    Not,
+    /// `X a`
+    Next,
+    /// `F a`
+    Finally,
+    /// `G a`
+    Globally,
+    /// `a & b & ...`, with two operands or more.
+    And,
+    /// `a | b | ...`, with two operands or more.
+    Or,
+    /// `a -> b`
+    Implies,
+    /// `a <-> b`
+    Iff,
+    /// `a xor b`
+    Xor,
+    /// `a U b`
+    Until,
+    /// `a W b`
+    WeakUntil,
+    /// `a R b`
+    Release,
+    /// `a M b`
+    StrongRelease,
+}
+
+impl Op {
+    /// Whether the operator looks beyond the present step.
+    pub fn is_temporal(self) -> bool {
+        use Op::{Finally, Globally, Next, Release, StrongRelease, Until, WeakUntil};
+        matches!(self, Next | Finally | Globally | Until | WeakUntil | Release | StrongRelease)
+    }
+}
+
+/// An immutable LTL formula. Cloning and hashing take constant time, and subformulas are shared.
+///
+/// Constructors keep a formula as it is written; [`Formula::normalised`] simplifies.
+#[derive(Clone, Debug)]
+pub struct Formula(Arc<Node>);
+
+#[derive(Debug)]
+struct Node {
+    op: Op,
+    operands: Operands,
+    hash: u64,
+    size: u32,
+    depth: u32,
+    propositional: bool,
+}
+
+/// Most nodes have at most two operands, which then need no allocation of their own.
+#[derive(Debug)]
+enum Operands {
+    None,
+    One([Formula; 1]),
+    Two([Formula; 2]),
+    Many(Box<[Formula]>),
+}
+
+impl Operands {
+    fn as_slice(&self) -> &[Formula] {
+        match self {
+            Self::None => &[],
+            Self::One(operands) => operands,
+            Self::Two(operands) => operands,
+            Self::Many(operands) => operands,
+        }
+    }
+
+    fn collect(operands: impl IntoIterator<Item = Formula>) -> Self {
+        let mut rest = operands.into_iter().fuse();
+        match (rest.next(), rest.next(), rest.next()) {
+            (Some(a), Some(b), Some(c)) => Self::Many([a, b, c].into_iter().chain(rest).collect()),
+            (Some(a), Some(b), None) => Self::Two([a, b]),
+            (Some(a), ..) => Self::One([a]),
+            _ => Self::None,
+        }
+    }
+}
+
+impl Formula {
+    fn node(op: Op, operands: Operands) -> Self {
+        let mut hasher = FxHasher::default();
+        op.hash(&mut hasher);
+        let count = operands.as_slice().len() as u32;
+        let (mut size, mut depth, mut propositional) = (count.max(2) - 1, 0, !op.is_temporal());
+        for Formula(operand) in operands.as_slice() {
+            hasher.write_u64(operand.hash);
+            size = size.saturating_add(operand.size);
+            depth = depth.max(operand.depth);
+            propositional &= operand.propositional;
+        }
+        Self(Arc::new(Node { op, operands, hash: hasher.finish(), size, depth: depth + 1, propositional }))
+    }
+
+    /// The caller gives as many operands as `op` takes; `And` and `Or` take any number.
+    pub(crate) fn apply(op: Op, operands: impl IntoIterator<Item = Formula>) -> Self {
+        match (op, Operands::collect(operands)) {
+            (Op::And | Op::Or, Operands::None) => Self::constant(op == Op::And),
+            (Op::And | Op::Or, Operands::One([only])) => only,
+            (_, operands) => Self::node(op, operands),
+        }
+    }
+
+    /// `true` or `false`.
+    pub fn constant(value: bool) -> Self {
+        Self::node(Op::Constant(value), Operands::None)
+    }
+
+    /// The formula that holds when `signal` is high.
+    pub fn atom(signal: Signal) -> Self {
+        Self::node(Op::Atom(signal), Operands::None)
+    }
+
+    /// The conjunction of any number of formulas; `true` for none.
+    pub fn all(operands: impl IntoIterator<Item = Formula>) -> Self {
+        Self::apply(Op::And, operands)
+    }
+
+    /// The disjunction of any number of formulas; `false` for none.
+    pub fn any(operands: impl IntoIterator<Item = Formula>) -> Self {
+        Self::apply(Op::Or, operands)
+    }
+
+    /// `X self`
+    pub fn next(self) -> Self {
+        Self::node(Op::Next, Operands::One([self]))
+    }
+
+    /// `F self`
+    pub fn finally(self) -> Self {
+        Self::node(Op::Finally, Operands::One([self]))
+    }
+
+    /// `G self`
+    pub fn globally(self) -> Self {
+        Self::node(Op::Globally, Operands::One([self]))
+    }
+
+    /// `self -> other`
+    pub fn implies(self, other: Self) -> Self {
+        Self::node(Op::Implies, Operands::Two([self, other]))
+    }
+
+    /// `self <-> other`
+    pub fn iff(self, other: Self) -> Self {
+        Self::node(Op::Iff, Operands::Two([self, other]))
+    }
+
+    /// `self xor other`
+    pub fn xor(self, other: Self) -> Self {
+        Self::node(Op::Xor, Operands::Two([self, other]))
+    }
+
+    /// `self U other`
+    pub fn until(self, other: Self) -> Self {
+        Self::node(Op::Until, Operands::Two([self, other]))
+    }
+
+    /// `self W other`
+    pub fn weak_until(self, other: Self) -> Self {
+        Self::node(Op::WeakUntil, Operands::Two([self, other]))
+    }
+
+    /// `self R other`
+    pub fn release(self, other: Self) -> Self {
+        Self::node(Op::Release, Operands::Two([self, other]))
+    }
+
+    /// `self M other`
+    pub fn strong_release(self, other: Self) -> Self {
+        Self::node(Op::StrongRelease, Operands::Two([self, other]))
+    }
+
+    /// The operator at the root.
+    pub fn op(&self) -> Op {
+        self.0.op
+    }
+
+    /// The root's operands, left to right.
+    pub fn operands(&self) -> &[Formula] {
+        self.0.operands.as_slice()
+    }
+
+    /// The nodes of the syntax tree with binary `&` and `|`, up to `u32::MAX`.
+    pub fn size(&self) -> usize {
+        self.0.size as usize
+    }
+
+    /// The nodes on the longest path from the root.
+    pub fn depth(&self) -> usize {
+        self.0.depth as usize
+    }
+
+    /// Whether the formula is free of temporal operators.
+    pub fn is_propositional(&self) -> bool {
+        self.0.propositional
+    }
+
+    /// The same operator over the images of the operands.
+    pub fn map_operands(&self, map: impl FnMut(&Formula) -> Formula) -> Self {
+        if self.operands().is_empty() { self.clone() } else { Self::apply(self.op(), self.operands().iter().map(map)) }
+    }
+}
+
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.0.hash == other.0.hash && self.op() == other.op() && self.operands() == other.operands())
+    }
+}
+
+impl Eq for Formula {}
+
+impl Hash for Formula {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl std::ops::Not for Formula {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self::node(Op::Not, Operands::One([self]))
+    }
+}
+
+impl std::ops::BitAnd for Formula {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self::all([self, other])
+    }
+}
+
+impl std::ops::BitOr for Formula {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self::any([self, other])
+    }
+}

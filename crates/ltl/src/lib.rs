@@ -1,0 +1,5 @@
+//! Linear temporal logic.
+
+mod formula;
+
+pub use formula::{Formula, MAX_DEPTH, Op, Signal};

@@ -1,0 +1,1 @@
+//! Reactive specifications from TLSF and JSON.
