@@ -1,5 +1,34 @@
-//! Linear temporal logic.
+//! Linear temporal logic: parsing, printing, rewriting, truth on a lasso, and tree positions for models.
+//!
+//! ```
+//! use latchwork_ltl::{Formula, Lasso, Signal, Signals};
+//!
+//! let signals = Signals::new(["request", "grant"])?;
+//! let response = Formula::parse("G (request -> F grant)", &signals)?;
+//! assert_eq!(response.normalised().display(&signals).to_string(), "(G ((! request) | (F grant)))");
+//!
+//! // One request, then silence for ever.
+//! let mut trace = Lasso::new(signals.len(), 2, 1);
+//! trace.set(0, Signal(0), true);
+//! assert!(!trace.satisfies(&response));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod formula;
+mod lasso;
+mod lex;
+mod parse;
+mod position;
+mod print;
+mod rewrite;
+mod signals;
+#[cfg(any(test, feature = "proptest"))]
+pub mod strategy;
+#[cfg(test)]
+mod tests;
 
 pub use formula::{Formula, MAX_DEPTH, Op, Signal};
+pub use lasso::Lasso;
+pub use parse::{ParseError, ParseErrorKind};
+pub use position::TreePosition;
+pub use signals::{DuplicateSignal, Signals};

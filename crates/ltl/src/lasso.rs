@@ -1,0 +1,181 @@
+//! Ultimately periodic traces, and the truth of formulas on them.
+//!
+//! A subformula's value is a column with one bit per step, so 64 steps are evaluated at once.
+
+use crate::{Formula, Op, Signal};
+
+/// An infinite trace: its steps from [`Lasso::loop_start`] to the last repeat for ever.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lasso {
+    steps: usize,
+    loop_start: usize,
+    /// One column after another, by signal.
+    bits: Vec<u64>,
+}
+
+impl Default for Lasso {
+    fn default() -> Self {
+        Self::new(0, 1, 0)
+    }
+}
+
+impl Lasso {
+    /// A trace of `signals` signals, all low. It has at least one step, and loops to the last at the latest.
+    pub fn new(signals: usize, steps: usize, loop_start: usize) -> Self {
+        let mut lasso = Self { steps, loop_start, bits: Vec::new() };
+        lasso.reset(signals, steps, loop_start);
+        lasso
+    }
+
+    /// Like [`Lasso::new`], in the memory of this one.
+    pub fn reset(&mut self, signals: usize, steps: usize, loop_start: usize) {
+        self.steps = steps.max(1);
+        self.loop_start = loop_start.min(self.steps - 1);
+        self.bits.clear();
+        self.bits.resize(signals * self.words(), 0);
+    }
+
+    fn words(&self) -> usize {
+        self.steps.div_ceil(64)
+    }
+
+    /// The steps of the prefix and of one round of the loop.
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
+    /// The step that follows the last.
+    pub fn loop_start(&self) -> usize {
+        self.loop_start
+    }
+
+    /// The word and bit that hold `signal` at any time of the infinite trace.
+    fn locate(&self, time: usize, signal: Signal) -> (usize, u64) {
+        let period = self.steps - self.loop_start;
+        let step = if time < self.steps { time } else { self.loop_start + (time - self.loop_start) % period };
+        (signal.index() * self.words() + step / 64, 1 << (step % 64))
+    }
+
+    /// The value of `signal` at any time. Signals beyond the trace's own are low.
+    pub fn get(&self, time: usize, signal: Signal) -> bool {
+        let (word, bit) = self.locate(time, signal);
+        self.bits.get(word).is_some_and(|word| word & bit != 0)
+    }
+
+    /// Sets `signal`, which must be one of the trace's own, at the step that `time` falls on.
+    pub fn set(&mut self, time: usize, signal: Signal, value: bool) {
+        let (word, bit) = self.locate(time, signal);
+        self.bits[word] = if value { self.bits[word] | bit } else { self.bits[word] & !bit };
+    }
+
+    /// Whether `formula` holds at the first step.
+    pub fn satisfies(&self, formula: &Formula) -> bool {
+        self.satisfies_using(formula, &mut Vec::new())
+    }
+
+    /// Like [`Lasso::satisfies`], without allocating once `scratch` has grown.
+    pub fn satisfies_using(&self, formula: &Formula, scratch: &mut Vec<u64>) -> bool {
+        scratch.clear();
+        self.push_column(formula, scratch);
+        scratch[0] & 1 != 0
+    }
+
+    /// Pushes the column of `formula`. Bits past the last step are arbitrary.
+    fn push_column(&self, formula: &Formula, stack: &mut Vec<u64>) {
+        let (base, words, op) = (stack.len(), self.words(), formula.op());
+        let Some((first, rest)) = formula.operands().split_first() else {
+            let column = match op {
+                Op::Atom(signal) => self.bits.get(signal.index() * words..(signal.index() + 1) * words),
+                _ => None,
+            };
+            return match column {
+                Some(column) => stack.extend(column.iter().copied()),
+                None => stack.resize(base + words, if op == Op::Constant(true) { !0 } else { 0 }),
+            };
+        };
+        self.push_column(first, stack);
+        match op {
+            Op::Not => invert(&mut stack[base..]),
+            Op::Next => self.shift(&mut stack[base..]),
+            Op::Finally => self.until(|_| !0, &mut stack[base..]),
+            Op::Globally => self.release(|_| 0, &mut stack[base..]),
+            _ => {}
+        }
+        for operand in rest {
+            self.push_column(operand, stack);
+            let (left, right) = stack[base..].split_at_mut(words);
+            self.combine(op, left, right);
+            stack.truncate(base + words);
+        }
+    }
+
+    /// Leaves `left op right` in `left`.
+    fn combine(&self, op: Op, left: &mut [u64], right: &mut [u64]) {
+        if matches!(op, Op::Until | Op::Release) {
+            left.swap_with_slice(right);
+        }
+        for (a, &b) in left.iter_mut().zip(&*right) {
+            *a = match op {
+                Op::And | Op::StrongRelease => *a & b,
+                Op::Or | Op::WeakUntil => *a | b,
+                Op::Implies => !*a | b,
+                Op::Iff => !(*a ^ b),
+                Op::Xor => *a ^ b,
+                _ => *a,
+            };
+        }
+        // `a M b` is `b U (a & b)`, and `a W b` is `b R (a | b)`.
+        match op {
+            Op::Until | Op::StrongRelease => self.until(|word| right[word], left),
+            Op::Release | Op::WeakUntil => self.release(|word| right[word], left),
+            _ => {}
+        }
+    }
+
+    /// Walks the words backwards. `update` gets a word's index, its value, its last step's bit, and the value of
+    /// the step after that.
+    fn sweep(&self, column: &mut [u64], mut after: bool, update: impl Fn(usize, u64, u64, bool) -> (u64, bool)) {
+        let mut last = 1u64 << ((self.steps - 1) % 64);
+        for (index, word) in column.iter_mut().enumerate().rev() {
+            (*word, after) = update(index, *word & (last | (last - 1)), last, after);
+            last = 1 << 63;
+        }
+    }
+
+    fn at_loop_start(&self, column: &[u64]) -> bool {
+        column[self.loop_start / 64] >> (self.loop_start % 64) & 1 != 0
+    }
+
+    fn shift(&self, column: &mut [u64]) {
+        let wrapped = self.at_loop_start(column);
+        self.sweep(column, wrapped, |_, word, last, after| (word >> 1 | if after { last } else { 0 }, word & 1 != 0));
+    }
+
+    /// Turns `goal` into `hold U goal`. The first sweep settles the loop's start, and the second the rest.
+    fn until(&self, hold: impl Fn(usize) -> u64, goal: &mut [u64]) {
+        let spread = |index: usize, mut reached: u64, last: u64, after: bool| {
+            let mut open = hold(index);
+            reached |= if after { open & last } else { 0 };
+            for distance in [1, 2, 4, 8, 16, 32] {
+                reached |= open & reached >> distance;
+                open &= open >> distance;
+            }
+            (reached, reached & 1 != 0)
+        };
+        self.sweep(goal, false, spread);
+        if self.at_loop_start(goal) {
+            self.sweep(goal, true, spread);
+        }
+    }
+
+    /// Turns `hold` into `trigger R hold`.
+    fn release(&self, trigger: impl Fn(usize) -> u64, hold: &mut [u64]) {
+        invert(hold);
+        self.until(|word| !trigger(word), hold);
+        invert(hold);
+    }
+}
+
+fn invert(column: &mut [u64]) {
+    column.iter_mut().for_each(|word| *word = !*word);
+}

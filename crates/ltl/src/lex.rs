@@ -1,0 +1,224 @@
+//! The tokens of Spot's LTL syntax.
+//!
+//! `U` can be an operator or a name, and `GFa` one token or three, so the parser says which kind it expects.
+
+use crate::parse::{ParseError, ParseErrorKind};
+use crate::{MAX_DEPTH, Op, Signal, Signals};
+
+/// A token that can start an operand.
+pub(crate) enum Opening {
+    Leaf(Op),
+    Prefix(Op),
+    /// `X[n]`, `F[n:m]` or `G[n:m]`; without an upper bound, `F[n:]` or `G[n:]`.
+    Bounded(Op, usize, Option<usize>),
+    Parenthesis,
+}
+
+/// A token that can follow an operand.
+pub(crate) enum Following {
+    Infix(Op),
+    /// The suffix `=0`.
+    IsLow,
+    /// The suffix `=1`.
+    IsHigh,
+    Parenthesis,
+    End,
+}
+
+pub(crate) struct Lexer<'a> {
+    text: &'a str,
+    signals: &'a Signals,
+    offset: usize,
+    /// Where the latest token began.
+    start: usize,
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'@' | b'\'') || !byte.is_ascii()
+}
+
+fn constant(word: &str) -> Option<bool> {
+    let is = |digit: &str, name: &str| word == digit || word.eq_ignore_ascii_case(name);
+    if is("1", "true") { Some(true) } else { is("0", "false").then_some(false) }
+}
+
+fn prefix_letter(letter: u8) -> Option<Op> {
+    match letter {
+        b'X' => Some(Op::Next),
+        b'F' => Some(Op::Finally),
+        b'G' => Some(Op::Globally),
+        _ => None,
+    }
+}
+
+fn infix_word(word: &str) -> Option<Op> {
+    match word {
+        "U" => Some(Op::Until),
+        "W" => Some(Op::WeakUntil),
+        "R" | "V" => Some(Op::Release),
+        "M" => Some(Op::StrongRelease),
+        "xor" => Some(Op::Xor),
+        _ => None,
+    }
+}
+
+/// Whether Spot, which knows no declarations, reads `name` as one signal.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    name.bytes().next().is_some_and(|first| !first.is_ascii_digit() && prefix_letter(first).is_none())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && constant(name).is_none()
+        && infix_word(name).is_none()
+}
+
+/// The run of name characters that `text` starts with.
+fn word(text: &str) -> &str {
+    &text[..text.bytes().take_while(|&byte| is_name_byte(byte)).count()]
+}
+
+impl<'a> Lexer<'a> {
+    pub(crate) fn new(text: &'a str, signals: &'a Signals) -> Self {
+        Self { text, signals, offset: 0, start: 0 }
+    }
+
+    pub(crate) fn start(&self) -> usize {
+        self.start
+    }
+
+    pub(crate) fn error(&self, kind: ParseErrorKind) -> ParseError {
+        ParseError::new(self.text, self.start, kind)
+    }
+
+    /// Moves to the next token and returns the text from there.
+    fn advance(&mut self) -> &'a str {
+        let rest = self.text[self.offset..].trim_ascii_start();
+        self.offset = self.text.len() - rest.len();
+        self.start = self.offset;
+        rest
+    }
+
+    fn unexpected(&self, expected: &'static str) -> ParseError {
+        let rest = &self.text[self.start..];
+        let found = match (word(rest), rest.chars().next()) {
+            (_, None) => "the end of the formula".to_owned(),
+            ("", Some(symbol)) => format!("`{symbol}`"),
+            (word, _) => format!("`{word}`"),
+        };
+        self.error(ParseErrorKind::Unexpected { expected, found })
+    }
+
+    pub(crate) fn opening(&mut self) -> Result<Opening, ParseError> {
+        let rest = self.advance();
+        let (length, token) = match rest.as_bytes() {
+            [b'(', b')', ..] => (2, Opening::Prefix(Op::Next)),
+            [b'(', ..] => (1, Opening::Parenthesis),
+            [b'!' | b'~', ..] => (1, Opening::Prefix(Op::Not)),
+            [b'[', b']', ..] => (2, Opening::Prefix(Op::Globally)),
+            [b'<', b'>', ..] => (2, Opening::Prefix(Op::Finally)),
+            [b'"', ..] => self.quoted(rest)?,
+            [first, ..] if is_name_byte(*first) => self.named(rest)?,
+            _ => return Err(self.unexpected("a signal or a formula")),
+        };
+        self.offset += length;
+        Ok(token)
+    }
+
+    pub(crate) fn following(&mut self) -> Result<Following, ParseError> {
+        let rest = self.advance();
+        let (length, token) = match rest.as_bytes() {
+            [] => (0, Following::End),
+            [b')', ..] => (1, Following::Parenthesis),
+            [b'&', b'&', ..] | [b'/', b'\\', ..] => (2, Following::Infix(Op::And)),
+            [b'&' | b'*', ..] => (1, Following::Infix(Op::And)),
+            [b'|', b'|', ..] | [b'\\', b'/', ..] => (2, Following::Infix(Op::Or)),
+            [b'|' | b'+', ..] => (1, Following::Infix(Op::Or)),
+            [b'-' | b'=', b'>', ..] => (2, Following::Infix(Op::Implies)),
+            [b'-', b'-', b'>', ..] => (3, Following::Infix(Op::Implies)),
+            [b'<', b'-', b'>', ..] | [b'<', b'=', b'>', ..] => (3, Following::Infix(Op::Iff)),
+            [b'<', b'-', b'-', b'>', ..] => (4, Following::Infix(Op::Iff)),
+            [b'^', ..] => (1, Following::Infix(Op::Xor)),
+            [b'=', b'0', ..] => (2, Following::IsLow),
+            [b'=', b'1', ..] => (2, Following::IsHigh),
+            _ => {
+                let word = word(rest);
+                (word.len(), Following::Infix(infix_word(word).ok_or_else(|| self.unexpected("an operator"))?))
+            }
+        };
+        self.offset += length;
+        Ok(token)
+    }
+
+    fn quoted(&self, rest: &str) -> Result<(usize, Opening), ParseError> {
+        let mut name = String::new();
+        let mut symbols = rest.char_indices().skip(1);
+        while let Some((offset, symbol)) = symbols.next() {
+            match symbol {
+                '"' => {
+                    let signal = self.lookup(&name).ok_or_else(|| self.error(ParseErrorKind::Undeclared(name)))?;
+                    return Ok((offset + 1, Opening::Leaf(Op::Atom(signal))));
+                }
+                '\\' => name.extend(symbols.next().map(|(_, escaped)| escaped)),
+                _ => name.push(symbol),
+            }
+        }
+        Err(self.error(ParseErrorKind::Unclosed('"')))
+    }
+
+    /// The signal called `name`; the bus bit `r[0]` also goes by `r_0`.
+    fn lookup(&self, name: &str) -> Option<Signal> {
+        self.signals.get(name).or_else(|| self.signals.get(&name.strip_suffix(']')?.replacen('[', "_", 1)))
+    }
+
+    /// The constant or signal that `text` starts with, and its length.
+    fn leaf(&self, text: &str) -> Option<(usize, Op)> {
+        let word = word(text);
+        if let Some(value) = constant(word) {
+            return Some((word.len(), Op::Constant(value)));
+        }
+        let signal = |length: usize| Some((length, Op::Atom(self.lookup(&text[..length])?)));
+        let indexed = text[word.len()..].starts_with('[').then(|| text.find(']')).flatten();
+        indexed.and_then(|end| signal(end + 1)).or_else(|| signal(word.len()))
+    }
+
+    fn named(&self, rest: &str) -> Result<(usize, Opening), ParseError> {
+        let whole = word(rest);
+        let operator = prefix_letter(rest.as_bytes()[0]);
+        // A signal may be called `G`: the letter is the operator only where an operand follows.
+        let applied = whole.len() == 1 && operator.is_some() && {
+            let after = rest[1..].trim_ascii_start();
+            after.starts_with(['(', '!', '~', '"']) || (!word(after).is_empty() && infix_word(word(after)).is_none())
+        };
+        if !applied && let Some((length, leaf)) = self.leaf(rest) {
+            return Ok((length, Opening::Leaf(leaf)));
+        }
+        let letters = whole.bytes().take(MAX_DEPTH).take_while(|&byte| prefix_letter(byte).is_some()).count();
+        let is_operand = |from: usize| {
+            !rest[from..].starts_with(|symbol: char| symbol.is_ascii_digit()) && self.leaf(&rest[from..]).is_some()
+        };
+        match operator {
+            Some(op) if rest[1..].starts_with('[') && !rest[1..].starts_with("[]") => self.bounded(op, rest),
+            Some(op) if letters == whole.len() || (1..=letters).any(is_operand) => Ok((1, Opening::Prefix(op))),
+            _ if infix_word(whole).is_some() => Err(self.unexpected("a signal or a formula")),
+            _ => Err(self.error(ParseErrorKind::Undeclared(whole.to_owned()))),
+        }
+    }
+
+    fn bounded(&self, op: Op, rest: &str) -> Result<(usize, Opening), ParseError> {
+        let end = rest.find(']').ok_or_else(|| self.error(ParseErrorKind::Unclosed('[')))?;
+        let bad = || self.error(ParseErrorKind::Bounds(rest[..=end].to_owned()));
+        let number = |text: &str| text.trim().parse::<usize>().map_err(|_| bad());
+        // On infinite traces the strong next, marked by `!`, is the ordinary one.
+        let inside = rest[2..end].trim().trim_end_matches('!');
+        let (low, high) = match (op, inside.split_once("..").or_else(|| inside.split_once([':', ',']))) {
+            (Op::Next, None) if inside.is_empty() => (1, Some(1)),
+            (_, None) => (number(inside)?, Some(number(inside)?)),
+            (Op::Next, Some(_)) => return Err(bad()),
+            (_, Some((low, high))) if matches!(high.trim(), "" | "$") => (number(low)?, None),
+            (_, Some((low, high))) => (number(low)?, Some(number(high)?)),
+        };
+        match high.unwrap_or(low) {
+            last if last < low => Err(bad()),
+            last if last > MAX_DEPTH => Err(self.error(ParseErrorKind::TooDeep)),
+            _ => Ok((end + 1, Opening::Bounded(op, low, high))),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! An operator-precedence parser for Spot's LTL syntax.
+//!
+//! It keeps its own stack and flattens chains of `&` and of `|`, since converters write a conjunction of
+//! thousands of properties inside thousands of parentheses.
+
+use std::collections::VecDeque;
+
+use crate::lex::{Following, Lexer, Opening};
+use crate::{Formula, MAX_DEPTH, Op, Signals};
+
+/// Bounded operators repeat their operand, so a short text can stand for a huge tree.
+const MAX_SIZE: usize = 50_000_000;
+
+/// Why a text is no formula, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("column {column}: {kind}")]
+pub struct ParseError {
+    /// Bytes from the start of the text.
+    pub offset: usize,
+    /// Characters from the start of the text, counted from 1.
+    pub column: usize,
+    /// The cause.
+    pub kind: ParseErrorKind,
+}
+
+/// The cause of a [`ParseError`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseErrorKind {
+    /// A token that cannot stand here.
+    #[error("expected {expected}, found {found}")]
+    Unexpected {
+        /// What could stand here.
+        expected: &'static str,
+        /// What does.
+        found: String,
+    },
+    /// A name that is not among the signals.
+    #[error("the signal `{0}` is not declared")]
+    Undeclared(String),
+    /// An opening bracket or quote without its partner.
+    #[error("this `{0}` is never closed")]
+    Unclosed(char),
+    /// A closing parenthesis without its partner.
+    #[error("this `)` closes nothing")]
+    Unopened,
+    /// Bounds that are no numbers, or in the wrong order.
+    #[error("`{0}` has bad bounds; write `X[n]`, `F[n:m]` or `G[n:m]` with n <= m")]
+    Bounds(String),
+    /// Nesting beyond [`MAX_DEPTH`].
+    #[error("the formula is nested more than {MAX_DEPTH} deep")]
+    TooDeep,
+    /// Bounded operators that expand too far.
+    #[error("the formula expands to more than {MAX_SIZE} nodes")]
+    TooLarge,
+}
+
+impl ParseError {
+    pub(crate) fn new(text: &str, offset: usize, kind: ParseErrorKind) -> Self {
+        Self { offset, column: text[..offset].chars().count() + 1, kind }
+    }
+}
+
+/// An operand that may still grow into a longer chain.
+enum Operand {
+    Whole(Formula),
+    Chain(Op, VecDeque<Formula>),
+}
+
+impl Operand {
+    fn finish(self) -> Formula {
+        match self {
+            Self::Whole(formula) => formula,
+            Self::Chain(op, links) => Formula::apply(op, links),
+        }
+    }
+}
+
+/// What waits for the operand to its right.
+enum Waiting {
+    Parenthesis(usize),
+    Prefix(Op),
+    Bounded(Op, usize, Option<usize>),
+    Infix(Operand, Op),
+}
+
+/// Higher binds tighter.
+fn precedence(op: Op) -> u8 {
+    match op {
+        Op::Implies | Op::Iff => 1,
+        Op::Xor => 2,
+        Op::Or => 3,
+        Op::And => 4,
+        _ => 5,
+    }
+}
+
+impl Waiting {
+    /// Whether this takes the operand between itself and `next`, an infix operator or a closing token.
+    fn binds_before(&self, next: Option<Op>) -> bool {
+        match (self, next) {
+            (Self::Parenthesis(_), _) => false,
+            (Self::Infix(_, op), Some(next)) => {
+                precedence(*op) > precedence(next) || (*op == next && matches!(op, Op::And | Op::Or | Op::Xor))
+            }
+            _ => true,
+        }
+    }
+
+    fn apply(self, right: Operand) -> Result<Operand, ParseErrorKind> {
+        let formula = match self {
+            Self::Parenthesis(_) => return Ok(right),
+            Self::Infix(left, op @ (Op::And | Op::Or)) => return chain(op, left, right),
+            Self::Infix(left, op) => Formula::apply(op, [left.finish(), right.finish()]),
+            Self::Prefix(op) => Formula::apply(op, [right.finish()]),
+            Self::Bounded(op, low, high) => bounded(op, low, high, right.finish()),
+        };
+        limited(formula).map(Operand::Whole)
+    }
+}
+
+fn limited(formula: Formula) -> Result<Formula, ParseErrorKind> {
+    if formula.depth() > MAX_DEPTH {
+        Err(ParseErrorKind::TooDeep)
+    } else if formula.size() > MAX_SIZE {
+        Err(ParseErrorKind::TooLarge)
+    } else {
+        Ok(formula)
+    }
+}
+
+fn chain(op: Op, left: Operand, right: Operand) -> Result<Operand, ParseErrorKind> {
+    let links = match (left, right) {
+        (Operand::Chain(a, mut left), Operand::Chain(b, mut right)) if a == op && b == op => {
+            if left.len() >= right.len() {
+                left.append(&mut right);
+                left
+            } else {
+                left.into_iter().rev().for_each(|link| right.push_front(link));
+                right
+            }
+        }
+        (Operand::Chain(same, mut links), right) if same == op => {
+            links.push_back(limited(right.finish())?);
+            links
+        }
+        (left, Operand::Chain(same, mut links)) if same == op => {
+            links.push_front(limited(left.finish())?);
+            links
+        }
+        (left, right) => [limited(left.finish())?, limited(right.finish())?].into(),
+    };
+    Ok(Operand::Chain(op, links))
+}
+
+fn bounded(op: Op, low: usize, high: Option<usize>, operand: Formula) -> Formula {
+    let join = if op == Op::Finally { Op::Or } else { Op::And };
+    let window = match high {
+        Some(high) => {
+            (low..high).fold(operand.clone(), |later, _| Formula::apply(join, [operand.clone(), later.next()]))
+        }
+        None => Formula::apply(op, [operand]),
+    };
+    (0..low).fold(window, |formula, _| formula.next())
+}
+
+impl Formula {
+    /// Reads a formula over `signals`, with Spot's operators and precedence.
+    ///
+    /// From loose to tight: `->` and `<->`; `xor`; `|`; `&`; `U`, `W`, `R` and `M`; the prefix operators.
+    /// Unlike in Spot, a declared name such as `Grant` is never split into an operator and the rest.
+    pub fn parse(text: &str, signals: &Signals) -> Result<Self, ParseError> {
+        let mut lexer = Lexer::new(text, signals);
+        let mut stack: Vec<Waiting> = Vec::with_capacity(16);
+        loop {
+            let mut operand = loop {
+                stack.push(match lexer.opening()? {
+                    Opening::Leaf(leaf) => break Operand::Whole(Self::apply(leaf, [])),
+                    Opening::Prefix(op) => Waiting::Prefix(op),
+                    Opening::Bounded(op, low, high) => Waiting::Bounded(op, low, high),
+                    Opening::Parenthesis => Waiting::Parenthesis(lexer.start()),
+                });
+            };
+            loop {
+                let token = lexer.following()?;
+                let infix = match token {
+                    Following::IsHigh => continue,
+                    Following::IsLow => {
+                        operand = Waiting::Prefix(Op::Not).apply(operand).map_err(|kind| lexer.error(kind))?;
+                        continue;
+                    }
+                    Following::Infix(op) => Some(op),
+                    Following::Parenthesis | Following::End => None,
+                };
+                while let Some(waiting) = stack.pop_if(|waiting| waiting.binds_before(infix)) {
+                    operand = waiting.apply(operand).map_err(|kind| lexer.error(kind))?;
+                }
+                if let Some(op) = infix {
+                    stack.push(Waiting::Infix(operand, op));
+                    break;
+                }
+                match (token, stack.pop()) {
+                    (Following::End, Some(Waiting::Parenthesis(offset))) => {
+                        return Err(ParseError::new(text, offset, ParseErrorKind::Unclosed('(')));
+                    }
+                    (Following::End, _) => return limited(operand.finish()).map_err(|kind| lexer.error(kind)),
+                    (_, None) => return Err(lexer.error(ParseErrorKind::Unopened)),
+                    (_, Some(_)) => {}
+                }
+            }
+        }
+    }
+}

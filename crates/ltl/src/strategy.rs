@@ -1,0 +1,42 @@
+//! Generators of formulas and traces for property tests.
+
+use proptest::prelude::{Just, Strategy, any, prop_oneof};
+use proptest::test_runner::{Config, RngSeed};
+use proptest::{collection, sample};
+
+use crate::{Formula, Lasso, Op, Signal};
+
+/// Settings for `cases` cases that are the same on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// Formulas with every operator over the first `signals` signals, nested up to `depth`.
+pub fn formulas(signals: u32, depth: u32) -> impl Strategy<Value = Formula> + Clone {
+    use Op::{And, Finally, Globally, Iff, Implies, Next, Not, Or, Release, StrongRelease, Until, WeakUntil, Xor};
+    let atom = (0..signals).prop_map(|index| Formula::atom(Signal(index)));
+    let leaf = prop_oneof![15 => atom, 1 => any::<bool>().prop_map(Formula::constant)];
+    leaf.prop_recursive(depth, 1 << depth, 2, |inner| {
+        let node = |ops: &'static [Op], count: std::ops::Range<usize>| {
+            (sample::select(ops), collection::vec(inner.clone(), count))
+                .prop_map(|(op, operands)| Formula::apply(op, operands))
+        };
+        prop_oneof![
+            4 => node(&[Not, Next, Finally, Globally], 1..2),
+            2 => node(&[And, Or], 2..4),
+            4 => node(&[Implies, Iff, Xor, Until, WeakUntil, Release, StrongRelease], 2..3),
+        ]
+    })
+}
+
+/// Traces over `signals` signals, of up to `steps` steps.
+pub fn lassos(signals: u32, steps: usize) -> impl Strategy<Value = Lasso> {
+    let rows = collection::vec(collection::vec(any::<bool>(), signals as usize), 1..=steps);
+    rows.prop_flat_map(|rows| (0..rows.len(), Just(rows))).prop_map(move |(loop_start, rows)| {
+        let mut lasso = Lasso::new(signals as usize, rows.len(), loop_start);
+        for (step, row) in rows.iter().enumerate() {
+            (0..).zip(row).for_each(|(signal, &value)| lasso.set(step, Signal(signal), value));
+        }
+        lasso
+    })
+}

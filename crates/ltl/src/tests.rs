@@ -1,0 +1,148 @@
+use proptest::proptest;
+
+use crate::strategy::{formulas, lassos, seeded};
+use crate::{Formula, Lasso, MAX_DEPTH, Op, ParseErrorKind, Signal, Signals};
+
+fn signals() -> Signals {
+    Signals::new(["a", "b", "c", "Grant", "r_0", "X", "U", "odd \"name\""]).unwrap()
+}
+
+fn parse(text: &str) -> Formula {
+    Formula::parse(text, &signals()).unwrap()
+}
+
+fn printed(formula: &Formula) -> String {
+    formula.display(&signals()).to_string()
+}
+
+/// The textbook semantics, step by step.
+fn column(formula: &Formula, lasso: &Lasso) -> Vec<bool> {
+    let steps = lasso.steps();
+    let next = |step: usize| if step + 1 == steps { lasso.loop_start() } else { step + 1 };
+    let of: Vec<_> = formula.operands().iter().map(|operand| column(operand, lasso)).collect();
+    let value = |now: usize| {
+        let mut future = std::iter::successors(Some(now), |&step| Some(next(step))).take(steps);
+        let op = formula.op();
+        match op {
+            Op::Constant(value) => value,
+            Op::Atom(signal) => lasso.get(now, signal),
+            Op::Not => !of[0][now],
+            Op::Next => of[0][next(now)],
+            Op::Finally => future.any(|step| of[0][step]),
+            Op::Globally => future.all(|step| of[0][step]),
+            Op::And => of.iter().all(|a| a[now]),
+            Op::Or => of.iter().any(|a| a[now]),
+            Op::Implies => !of[0][now] || of[1][now],
+            Op::Iff => of[0][now] == of[1][now],
+            Op::Xor => of[0][now] != of[1][now],
+            Op::Until | Op::WeakUntil => {
+                future.find(|&step| of[1][step] || !of[0][step]).map_or(op == Op::WeakUntil, |step| of[1][step])
+            }
+            Op::Release | Op::StrongRelease => {
+                future.find(|&step| !of[1][step] || of[0][step]).map_or(op == Op::Release, |step| of[1][step])
+            }
+        }
+    };
+    (0..steps).map(value).collect()
+}
+
+fn is_normal(formula: &Formula) -> bool {
+    let here = match formula.op() {
+        Op::Not => matches!(formula.operands()[0].op(), Op::Atom(_)),
+        Op::Iff => formula.is_propositional(),
+        Op::Implies | Op::Xor | Op::Constant(_) => false,
+        _ => true,
+    };
+    here && formula.operands().iter().all(is_normal)
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn truth_on_a_lasso_is_the_textbook_one(formula in formulas(3, 5), short in lassos(3, 5), long in lassos(3, 140)) {
+        assert_eq!(short.satisfies(&formula), column(&formula, &short)[0]);
+        let late = (0..60).fold(formula, |formula, _| formula.next());
+        assert_eq!(long.satisfies(&late), column(&late, &long)[0]);
+    }
+
+    #[test]
+    fn rewriting_keeps_the_meaning(formula in formulas(3, 5), lasso in lassos(3, 5)) {
+        let normal = formula.normalised();
+        assert!(is_normal(&normal) || matches!(normal.op(), Op::Constant(_)));
+        assert_eq!(column(&normal, &lasso), column(&formula, &lasso));
+        assert_eq!(column(&Formula::all(formula.conjuncts()), &lasso), column(&formula, &lasso));
+    }
+
+    #[test]
+    fn a_printed_formula_reads_back(formula in formulas(8, 5), lasso in lassos(8, 4)) {
+        let read = parse(&printed(&formula));
+        assert_eq!((read.size(), column(&read, &lasso)), (formula.size(), column(&formula, &lasso)));
+        assert_eq!(read.prefix_tokens().len(), read.size());
+    }
+
+    #[test]
+    fn an_error_points_into_the_text(text in proptest::collection::vec(proptest::sample::select(
+        "aXFGU()[]!&|-><=\"\\ 01:.é".chars().collect::<Vec<_>>()), 0..12)) {
+        let text: String = text.into_iter().collect();
+        if let Err(error) = Formula::parse(&text, &signals()) {
+            assert!(text.is_char_boundary(error.offset));
+        }
+    }
+}
+
+#[test]
+fn precedence_and_spellings_are_spots() {
+    for (text, meaning) in [
+        ("a & b U c", "(a & (b U c))"),
+        ("a && b -> c", "((a & b) -> c)"),
+        ("a -> b -> c", "(a -> (b -> c))"),
+        ("a <-> b => c", "(a <-> (b -> c))"),
+        ("a U b R c", "(a U (b R c))"),
+        ("a xor b | c & a", "(a xor (b | (c & a)))"),
+        ("!a U G b", "((! a) U (G b))"),
+        ("GFa", "(G (F a))"),
+        ("[]<>a=0", "(G (F (! a)))"),
+        ("GGrant", "(G \"Grant\")"),
+        ("r[0] | \"r[0]\"", "(r_0 | r_0)"),
+        ("X X U U", "((X \"X\") U \"U\")"),
+        ("F[1:2] a", "(X (a | (X a)))"),
+        ("G[1..] a", "(X (G a))"),
+        ("1 & FALSE", "(true & false)"),
+    ] {
+        assert_eq!(printed(&parse(text)), meaning, "{text}");
+    }
+}
+
+#[test]
+fn errors_are_located() {
+    for (text, message) in [
+        ("a & Full", "column 5: the signal `Full` is not declared"),
+        ("a & (b", "column 5: this `(` is never closed"),
+        ("a)", "column 2: this `)` closes nothing"),
+        ("a b", "column 3: expected an operator, found `b`"),
+        ("a &", "column 4: expected a signal or a formula, found the end of the formula"),
+    ] {
+        assert_eq!(Formula::parse(text, &signals()).unwrap_err().to_string(), message);
+    }
+}
+
+#[test]
+fn long_chains_are_flat_and_deep_nests_are_refused() {
+    let links = 50_000;
+    assert_eq!(parse(&format!("{}a{}", "(".repeat(links), " & b)".repeat(links))).depth(), 2);
+    assert_eq!(parse(&format!("{}a{}", "(b | ".repeat(links), ")".repeat(links))).depth(), 2);
+    for nest in ["!", "a U ", "(a & (b | "] {
+        let text = format!("{}a{}", nest.repeat(links), ")".repeat(links * nest.matches('(').count()));
+        assert_eq!(Formula::parse(&text, &signals()).unwrap_err().kind, ParseErrorKind::TooDeep);
+    }
+    let deepest = parse(&format!("{}a", "b <-> ".repeat(MAX_DEPTH - 1)));
+    assert_eq!(parse(&printed(&deepest)).normalised().signals(), [Signal(1), Signal(0)]);
+}
+
+#[test]
+fn tree_positions_follow_the_path_from_the_root() {
+    let tokens = parse("a & !b & c").prefix_tokens();
+    let ones: Vec<Vec<usize>> = tokens.iter().map(|(_, position)| position.ones().collect()).collect();
+    assert_eq!(ones, [vec![], vec![0], vec![0, 2], vec![0, 3], vec![0, 3, 4], vec![1]]);
+}
