@@ -1,0 +1,111 @@
+//! Lines of numbers. Line numbers are only worked out for errors.
+
+use super::{Cause, ParseError};
+
+#[derive(Clone)]
+pub(super) struct Scanner<'a> {
+    bytes: &'a [u8],
+    offset: usize,
+    row_start: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, offset: 0, row_start: 0 }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// Where the line last read begins.
+    pub fn row_start(&self) -> usize {
+        self.row_start
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.bytes[self.offset..]
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<u8> {
+        self.bytes.get(self.offset).copied()
+    }
+
+    /// Passes `word` if it comes next.
+    #[inline]
+    pub fn skip(&mut self, word: &str) -> bool {
+        let found = self.rest().starts_with(word.as_bytes());
+        self.offset += if found { word.len() } else { 0 };
+        found
+    }
+
+    #[inline]
+    pub fn skip_blank_lines(&mut self) {
+        while self.peek().is_some_and(|byte| byte.is_ascii_whitespace()) {
+            self.offset += 1;
+        }
+        self.row_start = self.offset;
+    }
+
+    /// A decimal number that fits in 32 bits.
+    #[inline]
+    pub fn number(&mut self) -> Option<u32> {
+        let mut value = None;
+        while let Some(digit @ b'0'..=b'9') = self.peek() {
+            value = Some(value.unwrap_or(0u32).checked_mul(10)?.checked_add((digit - b'0').into())?);
+            self.offset += 1;
+        }
+        value
+    }
+
+    /// The next line that is not blank, as `least` to `N` numbers padded with zeros, and their count.
+    #[inline]
+    pub fn row<const N: usize>(&mut self, least: usize, what: &'static str) -> Result<([u32; N], usize), ParseError> {
+        self.skip_blank_lines();
+        let (mut numbers, mut count) = ([0; N], 0);
+        loop {
+            match self.peek() {
+                Some(b'0'..=b'9') if count < N => {
+                    numbers[count] = self.number().ok_or_else(|| self.error(Cause::Expected("a number below 2^32")))?;
+                    count += 1;
+                }
+                Some(b' ' | b'\t' | b'\r') => self.offset += 1,
+                Some(b'\n') if count >= least => {
+                    self.offset += 1;
+                    return Ok((numbers, count));
+                }
+                None if count >= least => return Ok((numbers, count)),
+                None if count == 0 => return Err(self.error(Cause::Truncated(what))),
+                _ => return Err(self.error(Cause::Expected(what))),
+            }
+        }
+    }
+
+    /// A number of the binary format: seven bits a byte, lowest first.
+    pub fn delta(&mut self) -> Option<u32> {
+        self.row_start = self.offset;
+        let mut value = 0u64;
+        for shift in (0..32).step_by(7) {
+            let byte = self.peek()?;
+            self.offset += 1;
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return value.try_into().ok();
+            }
+        }
+        None
+    }
+
+    /// An error in the line last read.
+    #[cold]
+    pub fn error(&self, cause: Cause) -> ParseError {
+        self.error_at(self.row_start, cause)
+    }
+
+    #[cold]
+    pub fn error_at(&self, offset: usize, cause: Cause) -> ParseError {
+        ParseError { line: 1 + self.bytes[..offset].iter().filter(|&&byte| byte == b'\n').count(), cause }
+    }
+}
