@@ -1,0 +1,121 @@
+//! JSON records: specifications, labelled examples and batches of candidates.
+
+use latchwork_ltl::{Formula, Signals};
+use serde::{Deserialize, Serialize};
+
+use crate::spec::{assuming, formulas};
+use crate::{Error, ErrorKind, List, Parts, Place, Player, Property, Semantics, Spec};
+
+/// Assumptions are repeated in front of each guarantee only while the copies stay below this many nodes.
+const MAX_REPEATED: usize = 100_000;
+
+/// A specification in BoSy's format, perhaps with a label or with candidates. Unknown fields are ignored.
+///
+/// A reader that wants each candidate to fail alone can choose another `C`, such as `&serde_json::value::RawValue`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record<C = Candidate> {
+    /// A title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Who moves first.
+    #[serde(default, skip_serializing_if = "is_mealy")]
+    pub semantics: Semantics,
+    /// The signals that the environment drives.
+    pub inputs: Vec<String>,
+    /// The signals that the system drives.
+    pub outputs: Vec<String>,
+    /// Formulas in Spot's syntax.
+    pub assumptions: Vec<String>,
+    /// Formulas in Spot's syntax.
+    pub guarantees: Vec<String>,
+    /// The verdict, in a labelled data set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub realizable: Option<bool>,
+    /// The winner's circuit in ASCII AIGER, in a labelled data set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub circuit: Option<String>,
+    /// The circuits to check, in a batch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<Vec<C>>,
+}
+
+fn is_mealy(semantics: &Semantics) -> bool {
+    *semantics == Semantics::Mealy
+}
+
+/// A circuit that claims to win.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Candidate {
+    /// Whether it is meant as a controller rather than a counter-strategy.
+    pub realizable: bool,
+    /// ASCII AIGER.
+    pub circuit: String,
+}
+
+impl Candidate {
+    /// The side that the circuit plays.
+    pub fn player(&self) -> Player {
+        Player::from_realizable(self.realizable)
+    }
+}
+
+impl<C> Record<C> {
+    /// The specification, with one property for each formula of the record.
+    pub fn to_spec(&self) -> Result<Spec, Error> {
+        let signals = Signals::new(self.inputs.iter().chain(&self.outputs))?;
+        let read = |list, texts: &[String]| {
+            let property = |(index, text): (usize, &String)| {
+                let place = Place::Listed { list, index };
+                let formula = Formula::parse(text, &signals).map_err(|error| ErrorKind::Formula { place, error })?;
+                Ok(Property { formula, place })
+            };
+            texts.iter().enumerate().map(property).collect::<Result<_, Error>>()
+        };
+        let parts = Parts {
+            name: self.name.clone(),
+            semantics: self.semantics,
+            assumptions: read(List::Assumptions, &self.assumptions)?,
+            guarantees: read(List::Guarantees, &self.guarantees)?,
+            ..Parts::default()
+        };
+        Spec::new(signals, self.inputs.len(), parts)
+    }
+}
+
+impl Spec {
+    /// Assumptions and guarantees that alone mean what the four lists mean.
+    ///
+    /// Unconditional properties must not be excused by the assumptions, so if there are any, the assumptions move
+    /// in front of each guarantee (or, when that would be huge, in front of the guarantees' conjunction).
+    pub fn two_lists(&self) -> (Vec<Formula>, Vec<Formula>) {
+        let (assumptions, guarantees) = (self.assumptions(), self.guarantees());
+        if self.unconditional().is_empty() {
+            return (formulas(self.initially()).chain(formulas(assumptions)).collect(), formulas(guarantees).collect());
+        }
+        let mut owed: Vec<Formula> = formulas(self.unconditional()).collect();
+        let premise_size: usize = assumptions.iter().map(|assumption| assumption.formula.size()).sum();
+        if premise_size.saturating_mul(guarantees.len()) <= MAX_REPEATED {
+            owed.extend(formulas(guarantees).map(|guarantee| assuming(assumptions, guarantee)));
+        } else {
+            owed.push(assuming(assumptions, Formula::all(formulas(guarantees))));
+        }
+        (formulas(self.initially()).collect(), owed)
+    }
+
+    /// A record with the same meaning, its formulas fully parenthesised; see [`Spec::two_lists`].
+    pub fn to_record(&self) -> Record {
+        let (assumptions, guarantees) = self.two_lists();
+        let texts = |list: Vec<Formula>| list.iter().map(|entry| entry.display(self.signals()).to_string()).collect();
+        Record {
+            name: self.name().map(String::from),
+            semantics: self.semantics(),
+            inputs: self.inputs().to_vec(),
+            outputs: self.outputs().to_vec(),
+            assumptions: texts(assumptions),
+            guarantees: texts(guarantees),
+            realizable: None,
+            circuit: None,
+            candidates: None,
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! The specification and its two players.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use latchwork_ltl::{Formula, MAX_DEPTH, Op, Signals};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, ErrorKind, List, Property};
+
+/// A side of the synthesis game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Player {
+    /// Drives the outputs and wants the formula to hold. Its circuit is a controller.
+    System,
+    /// Drives the inputs and wants the formula to fail. Its circuit is a counter-strategy.
+    Environment,
+}
+
+impl Player {
+    /// The other side.
+    pub fn opponent(self) -> Self {
+        match self {
+            Self::System => Self::Environment,
+            Self::Environment => Self::System,
+        }
+    }
+
+    /// The side that wins a specification with this verdict.
+    pub fn from_realizable(realizable: bool) -> Self {
+        if realizable { Self::System } else { Self::Environment }
+    }
+}
+
+/// Who moves first in each step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Semantics {
+    /// The environment: outputs may depend on the present inputs.
+    #[default]
+    #[serde(alias = "Mealy")]
+    Mealy,
+    /// The system: outputs depend on earlier inputs only.
+    #[serde(alias = "Moore")]
+    Moore,
+}
+
+/// All of a [`Spec`] but its signals.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Parts {
+    /// A title.
+    pub name: Option<String>,
+    /// Who moves first.
+    pub semantics: Semantics,
+    /// Assumed by everything else.
+    pub initially: Vec<Property>,
+    /// Owed whether the assumptions hold or not.
+    pub unconditional: Vec<Property>,
+    /// Assumed by the guarantees.
+    pub assumptions: Vec<Property>,
+    /// Owed if the assumptions hold.
+    pub guarantees: Vec<Property>,
+}
+
+impl Parts {
+    /// Assumptions and guarantees alone, under Mealy semantics.
+    pub fn new(assumptions: impl IntoIterator<Item = Formula>, guarantees: impl IntoIterator<Item = Formula>) -> Self {
+        Self {
+            assumptions: Property::listed(List::Assumptions, assumptions),
+            guarantees: Property::listed(List::Guarantees, guarantees),
+            ..Self::default()
+        }
+    }
+
+    fn properties(&self) -> impl Iterator<Item = &Property> {
+        [&self.initially, &self.unconditional, &self.assumptions, &self.guarantees].into_iter().flatten()
+    }
+}
+
+/// `initially -> (unconditional & (assumptions -> guarantees))`, each part a conjunction of properties.
+///
+/// Cloning takes constant time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spec {
+    signals: Arc<Signals>,
+    input_count: usize,
+    parts: Arc<Parts>,
+}
+
+impl Spec {
+    /// A specification whose inputs are the first `input_count` of `signals`, and whose outputs are the rest.
+    pub fn new(signals: impl Into<Arc<Signals>>, input_count: usize, parts: Parts) -> Result<Self, Error> {
+        let signals = signals.into();
+        let unfit = |name: &&String| name.is_empty() || name.trim() != *name || name.contains(char::is_control);
+        if let Some(name) = signals.names().iter().find(unfit) {
+            return Err(ErrorKind::Name(name.clone()).into());
+        }
+        if input_count > signals.len() {
+            return Err(ErrorKind::InputCount.into());
+        }
+        validate(&parts, signals.len())?;
+        Ok(Self { signals, input_count, parts: Arc::new(parts) })
+    }
+
+    /// Another specification over the same inputs and outputs.
+    pub fn with_parts(&self, parts: Parts) -> Result<Self, Error> {
+        validate(&parts, self.signals.len())?;
+        Ok(Self { signals: self.signals.clone(), input_count: self.input_count, parts: Arc::new(parts) })
+    }
+
+    /// The same specification under other semantics.
+    pub fn with_semantics(mut self, semantics: Semantics) -> Self {
+        Arc::make_mut(&mut self.parts).semantics = semantics;
+        self
+    }
+
+    /// The same specification under another title.
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.parts).name = Some(name.into());
+        self
+    }
+
+    /// Everything but the signals.
+    pub fn parts(&self) -> &Parts {
+        &self.parts
+    }
+
+    /// The title, if there is one.
+    pub fn name(&self) -> Option<&str> {
+        self.parts.name.as_deref()
+    }
+
+    /// The inputs, then the outputs.
+    pub fn signals(&self) -> &Signals {
+        &self.signals
+    }
+
+    /// The names of the signals that the environment drives.
+    pub fn inputs(&self) -> &[String] {
+        &self.signals.names()[self.drives(Player::Environment)]
+    }
+
+    /// The names of the signals that the system drives.
+    pub fn outputs(&self) -> &[String] {
+        &self.signals.names()[self.drives(Player::System)]
+    }
+
+    /// The indices of the signals that are the outputs of `player`'s circuit.
+    pub fn drives(&self, player: Player) -> Range<usize> {
+        match player {
+            Player::Environment => 0..self.input_count,
+            Player::System => self.input_count..self.signals.len(),
+        }
+    }
+
+    /// The indices of the signals that are the inputs of `player`'s circuit.
+    pub fn reads(&self, player: Player) -> Range<usize> {
+        self.drives(player.opponent())
+    }
+
+    /// Who moves first.
+    pub fn semantics(&self) -> Semantics {
+        self.parts.semantics
+    }
+
+    /// Whether `player` moves before it sees its opponent's move, so that its circuit has to be Moore.
+    pub fn moves_first(&self, player: Player) -> bool {
+        (player == Player::System) == (self.semantics() == Semantics::Moore)
+    }
+
+    /// What everything else assumes.
+    pub fn initially(&self) -> &[Property] {
+        &self.parts.initially
+    }
+
+    /// What the system owes whether the assumptions hold or not.
+    pub fn unconditional(&self) -> &[Property] {
+        &self.parts.unconditional
+    }
+
+    /// What the guarantees assume.
+    pub fn assumptions(&self) -> &[Property] {
+        &self.parts.assumptions
+    }
+
+    /// What the system owes if the assumptions hold.
+    pub fn guarantees(&self) -> &[Property] {
+        &self.parts.guarantees
+    }
+
+    /// The properties of all four lists.
+    pub fn properties(&self) -> impl Iterator<Item = &Property> {
+        self.parts.properties()
+    }
+
+    /// The whole specification as one formula. Empty lists leave no trace in it.
+    pub fn formula(&self) -> Formula {
+        let conditional = match self.assumptions() {
+            [] => formulas(self.guarantees()).collect(),
+            assumptions => vec![assuming(assumptions, Formula::all(formulas(self.guarantees())))],
+        };
+        assuming(self.initially(), Formula::all(formulas(self.unconditional()).chain(conditional)))
+    }
+}
+
+pub(crate) fn formulas(properties: &[Property]) -> impl Iterator<Item = Formula> {
+    properties.iter().map(|property| property.formula.clone())
+}
+
+pub(crate) fn assuming(premises: &[Property], conclusion: Formula) -> Formula {
+    if premises.is_empty() { conclusion } else { Formula::all(formulas(premises)).implies(conclusion) }
+}
+
+fn validate(parts: &Parts, signal_count: usize) -> Result<(), ErrorKind> {
+    fn is_within(formula: &Formula, count: usize) -> bool {
+        match formula.op() {
+            Op::Atom(signal) => signal.index() < count,
+            _ => formula.operands().iter().all(|operand| is_within(operand, count)),
+        }
+    }
+    parts.properties().try_for_each(|Property { formula, place }| {
+        if formula.depth() > MAX_DEPTH {
+            Err(ErrorKind::TooDeep(*place))
+        } else if !is_within(formula, signal_count) {
+            Err(ErrorKind::ForeignSignal(*place))
+        } else {
+            Ok(())
+        }
+    })
+}
