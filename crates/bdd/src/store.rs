@@ -1,0 +1,352 @@
+//! The nodes, their unique tables, the computed table and garbage collection.
+//!
+//! Invariant: no two nodes are equal, no node has equal children, and no high edge is complemented, so equal
+//! functions have equal edges (Brace, Rudell and Bryant, "Efficient implementation of a BDD package", 1990).
+//! Nodes are freed and moved only between operations, when `handles` names every root.
+
+use latchwork_budget::{Budget, Limit};
+
+/// A node's index, shifted left over a complement bit.
+pub(crate) type Edge = u32;
+pub(crate) const TRUE: Edge = 0;
+pub(crate) const FALSE: Edge = 1;
+
+/// The variable of the terminal and of freed nodes. Its level is below all others.
+pub(crate) const NO_VARIABLE: u32 = 0;
+/// Ends a chain. The terminal, which has this index, is in none.
+pub(crate) const END: u32 = 0;
+
+/// A node with its handle count, its share of the tables, and room for the vectors to double.
+const BYTES_PER_NODE: usize = 64;
+const FIRST_COLLECTION: usize = 1 << 14;
+const FIRST_SIFT: usize = 1 << 12;
+const CACHE_SLOTS: std::ops::RangeInclusive<usize> = 1 << 8..=1 << 21;
+const STEPS_PER_POLL: u64 = 1 << 11;
+/// The recursion that fits in half of a spawned thread's stack.
+const MAX_DEPTH: u32 = 5000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub variable: u32,
+    pub low: Edge,
+    pub high: Edge,
+    /// The next node in the same bucket, or in the free list.
+    pub next: u32,
+}
+
+/// The unique table of one variable.
+pub(crate) struct Table {
+    pub buckets: Vec<u32>,
+    pub len: usize,
+}
+
+impl Table {
+    fn new() -> Self {
+        Self { buckets: vec![END; 4], len: 0 }
+    }
+
+    pub fn bucket(&self, low: Edge, high: Edge) -> usize {
+        mix(low, high, 0) & (self.buckets.len() - 1)
+    }
+}
+
+/// An operation's two edges, and its third edge or else its tag. The zero key is never looked up.
+pub(crate) type Key = [u32; 3];
+/// Keys' third fields from here on are tags.
+pub(crate) const FIRST_TAG: u32 = 1 << 31;
+
+/// Why an operation unwinds.
+#[derive(Clone, Copy)]
+pub(crate) enum Stop {
+    Limit(Limit),
+    /// It made so many nodes that it should start again after a collection.
+    Crowded,
+}
+
+pub(crate) struct Store {
+    pub nodes: Vec<Node>,
+    /// How many handles point at each node.
+    pub handles: Vec<u32>,
+    pub tables: Vec<Table>,
+    pub level_of: Vec<u32>,
+    pub variable_at: Vec<u32>,
+    /// The nodes in the unique tables, garbage included.
+    pub used: usize,
+    /// What an unwinding operation had finished: sifting must see it to find an order that suits the operation.
+    pub partial: Vec<Edge>,
+    pub budget: Budget,
+    pub work: u64,
+    pub work_limit: u64,
+    pub sift_work: u64,
+    pub reordering: bool,
+    pub substitutions: u32,
+    pub depth: u32,
+    free: u32,
+    cache: Vec<(Key, Edge)>,
+    next_poll: u64,
+    next_collection: usize,
+    next_sift: usize,
+    crowded: usize,
+}
+
+fn mix(a: u32, b: u32, c: u32) -> usize {
+    let sum = (u64::from(a) << 32 | u64::from(b)).wrapping_add(u64::from(c).wrapping_mul(0xD6E8_FEB8_6659_FD93));
+    ((sum ^ sum >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
+}
+
+pub(crate) fn index(edge: Edge) -> usize {
+    (edge >> 1) as usize
+}
+
+impl Store {
+    pub fn new(budget: &Budget) -> Self {
+        Self {
+            nodes: vec![Node { variable: NO_VARIABLE, low: TRUE, high: TRUE, next: END }],
+            handles: vec![1],
+            tables: vec![Table::new()],
+            level_of: vec![u32::MAX],
+            variable_at: Vec::new(),
+            used: 0,
+            partial: Vec::new(),
+            budget: budget.clone(),
+            work: 0,
+            work_limit: u64::MAX,
+            sift_work: 0,
+            reordering: true,
+            substitutions: 0,
+            depth: 0,
+            free: END,
+            cache: vec![([0; 3], TRUE); *CACHE_SLOTS.start()],
+            next_poll: 0,
+            next_collection: FIRST_COLLECTION,
+            next_sift: FIRST_SIFT,
+            crowded: usize::MAX,
+        }
+    }
+
+    pub fn add_variable(&mut self, level: usize) -> u32 {
+        let variable = self.tables.len() as u32;
+        self.tables.push(Table::new());
+        self.level_of.push(0);
+        self.variable_at.insert(level, variable);
+        for (level, &moved) in self.variable_at.iter().enumerate().skip(level) {
+            self.level_of[moved as usize] = level as u32;
+        }
+        variable
+    }
+
+    pub fn level(&self, edge: Edge) -> u32 {
+        self.level_of[self.nodes[index(edge)].variable as usize]
+    }
+
+    /// The low and high cofactor by the top variable.
+    pub fn children(&self, edge: Edge) -> (Edge, Edge) {
+        let node = &self.nodes[index(edge)];
+        (node.low ^ edge & 1, node.high ^ edge & 1)
+    }
+
+    /// The cofactors by the variable at `level`, which is not below the top one.
+    pub fn split(&self, edge: Edge, level: u32) -> (Edge, Edge) {
+        if self.level(edge) == level { self.children(edge) } else { (edge, edge) }
+    }
+
+    /// The one edge for `variable ? high : low`.
+    pub fn node(&mut self, variable: u32, low: Edge, high: Edge) -> Edge {
+        if low == high {
+            return low;
+        }
+        let sign = high & 1;
+        let (low, high) = (low ^ sign, high ^ sign);
+        let table = &self.tables[variable as usize];
+        let mut at = table.buckets[table.bucket(low, high)];
+        while at != END {
+            let node = &self.nodes[at as usize];
+            if node.low == low && node.high == high {
+                return at << 1 | sign;
+            }
+            at = node.next;
+        }
+        let node = Node { variable, low, high, next: END };
+        if self.free == END {
+            at = self.nodes.len() as u32;
+            self.nodes.push(node);
+            self.handles.push(0);
+        } else {
+            at = self.free;
+            self.free = std::mem::replace(&mut self.nodes[at as usize], node).next;
+        }
+        self.used += 1;
+        self.link(at);
+        at << 1 | sign
+    }
+
+    /// Enters a node in its variable's table.
+    pub fn link(&mut self, at: u32) {
+        let Node { variable, low, high, .. } = self.nodes[at as usize];
+        let table = &self.tables[variable as usize];
+        if table.len >= table.buckets.len() {
+            self.rehash(variable, table.buckets.len() * 2);
+        }
+        let table = &mut self.tables[variable as usize];
+        let bucket = table.bucket(low, high);
+        self.nodes[at as usize].next = std::mem::replace(&mut table.buckets[bucket], at);
+        table.len += 1;
+    }
+
+    pub fn rehash(&mut self, variable: u32, buckets: usize) {
+        let table = &mut self.tables[variable as usize];
+        for mut at in std::mem::replace(&mut table.buckets, vec![END; buckets]) {
+            while at != END {
+                let node = &mut self.nodes[at as usize];
+                let bucket = table.bucket(node.low, node.high);
+                at = std::mem::replace(&mut node.next, std::mem::replace(&mut table.buckets[bucket], at));
+            }
+        }
+    }
+
+    /// Puts a node that is in no table on the free list.
+    pub fn release(&mut self, at: u32) {
+        let node = &mut self.nodes[at as usize];
+        node.variable = NO_VARIABLE;
+        node.next = std::mem::replace(&mut self.free, at);
+    }
+
+    fn slot(&self, [a, b, c]: Key) -> usize {
+        mix(a, b, c) & (self.cache.len() - 1)
+    }
+
+    pub fn cached(&self, key: Key) -> Option<Edge> {
+        let (found, result) = self.cache[self.slot(key)];
+        (found == key).then_some(result)
+    }
+
+    /// Starts a recursive step that missed the cache.
+    pub fn enter(&mut self) -> Result<(), Stop> {
+        self.work += 1;
+        self.depth += 1;
+        if self.work >= self.next_poll || self.depth > MAX_DEPTH { self.poll() } else { Ok(()) }
+    }
+
+    /// Ends the step, and remembers its result.
+    pub fn leave(&mut self, key: Key, result: Edge) -> Edge {
+        self.depth -= 1;
+        let slot = self.slot(key);
+        self.cache[slot] = (key, result);
+        result
+    }
+
+    /// Makes the next step look at the limits.
+    pub fn poll_soon(&mut self) {
+        self.next_poll = 0;
+    }
+
+    #[cold]
+    fn poll(&mut self) -> Result<(), Stop> {
+        self.budget.check().map_err(Stop::Limit)?;
+        if self.work > self.work_limit {
+            return Err(Stop::Limit(Limit::Work));
+        } else if self.depth > MAX_DEPTH {
+            return Err(Stop::Limit(Limit::Memory));
+        } else if self.used > self.crowded {
+            return Err(Stop::Crowded);
+        }
+        // A cache that is too small for an operation makes it exponential, however few nodes it builds.
+        let wanted = self.nodes.len().max((self.work / 16) as usize).min(*CACHE_SLOTS.end()).min(self.capacity());
+        if wanted > self.cache.len() {
+            for (key, result) in std::mem::replace(&mut self.cache, vec![([0; 3], TRUE); wanted.next_power_of_two()]) {
+                let slot = self.slot(key);
+                self.cache[slot] = (key, result);
+            }
+        }
+        self.next_poll =
+            (self.work + STEPS_PER_POLL.min(self.cache.len() as u64)).min(self.work_limit.saturating_add(1));
+        Ok(())
+    }
+
+    /// The nodes that the budget has memory for, and that an edge can name without looking like a tag.
+    pub fn capacity(&self) -> usize {
+        (self.budget.memory() / BYTES_PER_NODE).min(FIRST_TAG as usize / 4)
+    }
+
+    /// Runs an operation whose operands all have handles, again after each time that it is crowded out.
+    pub fn run(&mut self, operation: impl Fn(&mut Self) -> Result<Edge, Stop>) -> Result<Edge, Limit> {
+        if self.used > self.next_collection {
+            self.tidy()?;
+        }
+        let mut room = 2 * self.next_collection;
+        let mut at_capacity = false;
+        loop {
+            self.depth = 0;
+            self.crowded = if self.reordering { self.used + room } else { usize::MAX }.min(self.capacity());
+            match operation(self) {
+                Ok(edge) => return Ok(edge),
+                Err(Stop::Crowded) if !at_capacity => {
+                    at_capacity = self.crowded == self.capacity();
+                    self.tidy()?;
+                    room *= 4;
+                }
+                Err(stop) => {
+                    self.partial.clear();
+                    return Err(if let Stop::Limit(limit) = stop { limit } else { Limit::Memory });
+                }
+            }
+        }
+    }
+
+    /// Collects garbage, and sifts if what is left has doubled since the last time.
+    fn tidy(&mut self) -> Result<(), Limit> {
+        let partial = std::mem::take(&mut self.partial);
+        partial.iter().for_each(|&edge| self.handles[index(edge)] += 1);
+        self.collect();
+        let due = self.reordering && self.used > self.next_sift;
+        let sifted = if due { self.reorder() } else { Ok(()) };
+        partial.iter().for_each(|&edge| self.handles[index(edge)] -= 1);
+        let spare = (self.work / 64).min(1 << 18) as usize;
+        self.next_collection = (2 * self.used).max(FIRST_COLLECTION).max(self.used + spare);
+        sifted
+    }
+
+    /// Sifts a store that holds no garbage.
+    pub fn reorder(&mut self) -> Result<(), Limit> {
+        let before = self.used;
+        let sifted = self.sift();
+        self.cache.fill(([0; 3], TRUE));
+        // An order that sifting could hardly improve is trusted for longer.
+        let patience = if 4 * self.used > 3 * before { 4 } else { 2 };
+        self.next_sift = (patience * self.used).max(FIRST_SIFT);
+        sifted
+    }
+
+    /// Frees the nodes that no handle reaches.
+    pub fn collect(&mut self) {
+        let mut live = vec![false; self.nodes.len()];
+        let mut stack = Vec::new();
+        live[0] = true;
+        for root in (1..self.nodes.len()).filter(|&root| self.handles[root] > 0) {
+            stack.push(root);
+            while let Some(at) = stack.pop() {
+                if !std::mem::replace(&mut live[at], true) {
+                    stack.extend([self.nodes[at].low, self.nodes[at].high].map(index));
+                }
+            }
+        }
+        for table in &mut self.tables {
+            table.buckets.fill(END);
+            table.len = 0;
+        }
+        (self.free, self.used) = (END, 0);
+        for at in (1..self.nodes.len() as u32).rev() {
+            if live[at as usize] {
+                self.used += 1;
+                self.link(at);
+            } else {
+                self.release(at);
+            }
+        }
+        for (key, result) in &mut self.cache {
+            if !key.iter().chain([&*result]).all(|&field| field >= FIRST_TAG || live[index(field)]) {
+                (*key, *result) = ([0; 3], TRUE);
+            }
+        }
+    }
+}
