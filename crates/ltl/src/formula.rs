@@ -123,8 +123,8 @@ impl Formula {
         Self(Arc::new(Node { op, operands, hash: hasher.finish(), size, depth: depth + 1, propositional }))
     }
 
-    /// The caller gives as many operands as `op` takes; `And` and `Or` take any number.
-    pub(crate) fn apply(op: Op, operands: impl IntoIterator<Item = Formula>) -> Self {
+    /// `op` over `operands`, which must be as many as it takes; `And` and `Or` take any number.
+    pub fn apply(op: Op, operands: impl IntoIterator<Item = Formula>) -> Self {
         match (op, Operands::collect(operands)) {
             (Op::And | Op::Or, Operands::None) => Self::constant(op == Op::And),
             (Op::And | Op::Or, Operands::One([only])) => only,
@@ -165,6 +165,16 @@ impl Formula {
     /// `G self`
     pub fn globally(self) -> Self {
         Self::node(Op::Globally, Operands::One([self]))
+    }
+
+    /// `F[low:high] self` if `some`, else `G[low:high] self`, unrolled. Without `high` the window never ends.
+    pub fn bounded(self, some: bool, low: usize, high: Option<usize>) -> Self {
+        let (join, unbounded) = if some { (Op::Or, Op::Finally) } else { (Op::And, Op::Globally) };
+        let window = match high {
+            Some(high) => (low..high).fold(self.clone(), |later, _| Self::apply(join, [self.clone(), later.next()])),
+            None => Self::apply(unbounded, [self]),
+        };
+        (0..low).fold(window, |formula, _| formula.next())
     }
 
     /// `self -> other`

@@ -31,4 +31,5 @@ pub use formula::{Formula, MAX_DEPTH, Op, Signal};
 pub use lasso::Lasso;
 pub use parse::{ParseError, ParseErrorKind};
 pub use position::TreePosition;
+pub use print::Dialect;
 pub use signals::{DuplicateSignal, Signals};

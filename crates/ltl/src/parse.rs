@@ -112,7 +112,7 @@ impl Waiting {
             Self::Infix(left, op @ (Op::And | Op::Or)) => return chain(op, left, right),
             Self::Infix(left, op) => Formula::apply(op, [left.finish(), right.finish()]),
             Self::Prefix(op) => Formula::apply(op, [right.finish()]),
-            Self::Bounded(op, low, high) => bounded(op, low, high, right.finish()),
+            Self::Bounded(op, low, high) => right.finish().bounded(op == Op::Finally, low, high),
         };
         limited(formula).map(Operand::Whole)
     }
@@ -150,17 +150,6 @@ fn chain(op: Op, left: Operand, right: Operand) -> Result<Operand, ParseErrorKin
         (left, right) => [limited(left.finish())?, limited(right.finish())?].into(),
     };
     Ok(Operand::Chain(op, links))
-}
-
-fn bounded(op: Op, low: usize, high: Option<usize>, operand: Formula) -> Formula {
-    let join = if op == Op::Finally { Op::Or } else { Op::And };
-    let window = match high {
-        Some(high) => {
-            (low..high).fold(operand.clone(), |later, _| Formula::apply(join, [operand.clone(), later.next()]))
-        }
-        None => Formula::apply(op, [operand]),
-    };
-    (0..low).fold(window, |formula, _| formula.next())
 }
 
 impl Formula {

@@ -29,31 +29,53 @@ impl Op {
     }
 }
 
-impl Formula {
-    /// The formula fully parenthesised, with quotes around the names that Spot would misread.
-    pub fn display<'a>(&'a self, signals: &'a Signals) -> impl fmt::Display + 'a {
-        fmt::from_fn(move |out| write(self, signals, out))
+/// How some tool spells signals, constants and operators.
+pub trait Dialect {
+    /// Writes `op` alone, without operands or spaces.
+    fn write(&self, op: Op, out: &mut fmt::Formatter<'_>) -> fmt::Result;
+}
+
+/// Spot's syntax over these names.
+impl Dialect for Signals {
+    fn write(&self, op: Op, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Op::Atom(signal) = op else { return out.write_str(op.symbol()) };
+        match self.name(signal) {
+            name if is_plain_name(name) => out.write_str(name),
+            name => write!(out, "\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")),
+        }
     }
 }
 
-fn write(formula: &Formula, signals: &Signals, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Formula {
+    /// The formula fully parenthesised, with quotes around the names that Spot would misread.
+    pub fn display<'a>(&'a self, signals: &'a Signals) -> impl fmt::Display + 'a {
+        self.display_with(signals)
+    }
+
+    /// The formula fully parenthesised, in the words of `dialect`.
+    pub fn display_with<'a>(&'a self, dialect: &'a impl Dialect) -> impl fmt::Display + 'a {
+        fmt::from_fn(move |out| write(self, dialect, out))
+    }
+}
+
+fn write(formula: &Formula, dialect: &impl Dialect, out: &mut fmt::Formatter<'_>) -> fmt::Result {
     match (formula.op(), formula.operands()) {
-        (Op::Atom(signal), _) => match signals.name(signal) {
-            name if is_plain_name(name) => out.write_str(name),
-            name => write!(out, "\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")),
-        },
-        (op, []) => out.write_str(op.symbol()),
+        (op, []) => dialect.write(op, out),
         (op, [operand]) => {
-            write!(out, "({} ", op.symbol())?;
-            write(operand, signals, out)?;
+            out.write_str("(")?;
+            dialect.write(op, out)?;
+            out.write_str(" ")?;
+            write(operand, dialect, out)?;
             out.write_str(")")
         }
         (op, [first, rest @ ..]) => {
             rest.iter().try_for_each(|_| out.write_str("("))?;
-            write(first, signals, out)?;
+            write(first, dialect, out)?;
             for operand in rest {
-                write!(out, " {} ", op.symbol())?;
-                write(operand, signals, out)?;
+                out.write_str(" ")?;
+                dialect.write(op, out)?;
+                out.write_str(" ")?;
+                write(operand, dialect, out)?;
                 out.write_str(")")?;
             }
             Ok(())

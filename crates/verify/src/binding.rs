@@ -1,0 +1,113 @@
+//! Matching a circuit's inputs and outputs with a specification's signals.
+
+use std::ops::Range;
+
+use latchwork_aiger::{Builder, Circuit, Lit};
+use latchwork_ltl::Signal;
+use latchwork_spec::{Player, Spec};
+
+use crate::{Error, Violation};
+
+/// The signal for each input and output of a circuit.
+#[derive(Debug, Default)]
+pub(crate) struct Binding {
+    pub inputs: Vec<Signal>,
+    pub outputs: Vec<Signal>,
+}
+
+impl Binding {
+    /// Replaces the binding, in the memory of the old one.
+    pub fn bind(&mut self, spec: &Spec, circuit: &Circuit, player: Player) -> Result<(), Error> {
+        let inputs = (0..circuit.input_count()).map(|index| circuit.input_name(index));
+        bind_side(spec, spec.reads(player), "inputs", inputs, &mut self.inputs)?;
+        let outputs = (0..circuit.outputs().len()).map(|index| circuit.output_name(index));
+        bind_side(spec, spec.drives(player), "outputs", outputs, &mut self.outputs)?;
+        if self.outputs.len() == spec.drives(player).len() {
+            return Ok(());
+        }
+        let mut needed = vec![false; spec.signals().len()];
+        spec.formula().signals().iter().for_each(|signal| needed[signal.index()] = true);
+        self.outputs.iter().for_each(|signal| needed[signal.index()] = false);
+        let missing = names(spec, spec.drives(player).filter(|&index| needed[index]));
+        if missing.is_empty() { Ok(()) } else { Err(Error::MissingOutputs(missing)) }
+    }
+
+    /// The violation of a first mover that looks at its opponent's present move.
+    pub fn peek(&self, spec: &Spec, circuit: &Circuit, player: Player) -> Option<Violation> {
+        let (input, output) = spec.moves_first(player).then(|| circuit.combinational_path())??;
+        Some(Violation::NotMoore { read: self.inputs[input], driven: self.outputs[output] })
+    }
+}
+
+fn names(spec: &Spec, indices: impl Iterator<Item = usize>) -> Vec<String> {
+    indices.map(|index| spec.signals().names()[index].clone()).collect()
+}
+
+fn bind_side<'a>(
+    spec: &Spec,
+    range: Range<usize>,
+    side: &'static str,
+    given: impl ExactSizeIterator<Item = Option<&'a str>> + Clone,
+    bound: &mut Vec<Signal>,
+) -> Result<(), Error> {
+    bound.clear();
+    let declared = &spec.signals().names()[range.clone()];
+    if given.len() == declared.len() && given.clone().zip(declared).all(|(name, own)| name.is_none_or(|n| n == own)) {
+        bound.extend(range.map(|index| Signal(index as u32)));
+        return Ok(());
+    }
+
+    let found: Vec<_> = given.map(|name| name.map(|name| lookup(spec, &range, name).ok_or(name))).collect();
+    let foreign: Vec<String> = found.iter().flatten().filter_map(|entry| entry.err()).map(String::from).collect();
+    if !foreign.is_empty() {
+        return Err(Error::ForeignSignals { side, names: foreign, expected: declared.to_vec() });
+    }
+    let mut claimed = vec![false; range.end];
+    for &index in found.iter().flatten().flatten() {
+        if std::mem::replace(&mut claimed[index], true) {
+            return Err(Error::RepeatedSignal { side, name: spec.signals().names()[index].clone() });
+        }
+    }
+    let mut unclaimed = range.filter(|&index| !claimed[index]);
+    let count = found.iter().filter(|entry| entry.is_none()).count();
+    if count > 0 && count != unclaimed.clone().count() {
+        return Err(Error::SignalCount { side, count, expected: names(spec, unclaimed) });
+    }
+    let indices = found.iter().filter_map(|entry| entry.map_or_else(|| unclaimed.next(), Result::ok));
+    bound.extend(indices.map(|index| Signal(index as u32)));
+    Ok(())
+}
+
+/// The one signal in `range` that `name` can mean.
+fn lookup(spec: &Spec, range: &Range<usize>, name: &str) -> Option<usize> {
+    if let Some(signal) = spec.signals().get(name) {
+        return Some(signal.index()).filter(|index| range.contains(index));
+    }
+    let flat = |name: &str| name.replace('[', "_").replace(']', "");
+    let name = flat(name);
+    let only = |same: fn(&str, &str) -> bool| {
+        let mut matches = range.clone().filter(|&index| same(&flat(&spec.signals().names()[index]), &name));
+        matches.next().filter(|_| matches.next().is_none())
+    };
+    only(|a, b| a == b).or_else(|| only(str::eq_ignore_ascii_case))
+}
+
+/// The same circuit with exactly the signals that `player` reads and drives, in the specification's order and under
+/// its names.
+///
+/// Named signals are matched by name: `r[0]` also matches `r_0`, and so does another letter case where that is
+/// unambiguous. Unnamed ones take the remaining signals in order, and must be as many. Inputs may be missing, and so
+/// may outputs that no property uses; those are held low.
+pub fn aligned(spec: &Spec, circuit: &Circuit, player: Player) -> Result<Circuit, Error> {
+    let mut binding = Binding::default();
+    binding.bind(spec, circuit, player)?;
+    let (reads, drives) = (spec.reads(player), spec.drives(player));
+    let mut builder = Builder::new(reads.len());
+    let inputs: Vec<Lit> = binding.inputs.iter().map(|signal| builder.input(signal.index() - reads.start)).collect();
+    let mut outputs = vec![Lit::FALSE; drives.len()];
+    for (signal, lit) in binding.outputs.iter().zip(builder.embed(circuit, &inputs)) {
+        outputs[signal.index() - drives.start] = lit;
+    }
+    let names = spec.signals().names();
+    Ok(builder.finish(&outputs).with_names(&names[reads], &names[drives]))
+}

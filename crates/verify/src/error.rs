@@ -1,0 +1,47 @@
+//! Why a check cannot be made.
+
+use latchwork_spec::Place;
+
+/// A fault that leaves no room for a verdict.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The circuit names signals that its player does not have on that side.
+    #[error("the circuit's {side} {} are not among {}", listed(.names), listed(.expected))]
+    ForeignSignals {
+        /// `inputs` or `outputs`.
+        side: &'static str,
+        /// The names that match nothing.
+        names: Vec<String>,
+        /// The names that the specification has for that side.
+        expected: Vec<String>,
+    },
+    /// Two of the circuit's signals stand for one of the specification.
+    #[error("the circuit has two {side} for `{name}`")]
+    RepeatedSignal {
+        /// `inputs` or `outputs`.
+        side: &'static str,
+        /// The specification's name for the signal.
+        name: String,
+    },
+    /// The signals without names cannot be matched by position.
+    #[error("the circuit has {count} unnamed {side} where the specification has {}: {}", .expected.len(), listed(.expected))]
+    SignalCount {
+        /// `inputs` or `outputs`.
+        side: &'static str,
+        /// How many of the circuit's have no name.
+        count: usize,
+        /// The specification's signals that no name has claimed.
+        expected: Vec<String>,
+    },
+    /// The specification uses signals that the circuit should drive and does not.
+    #[error("the circuit has no outputs for {}", listed(.0))]
+    MissingOutputs(Vec<String>),
+    /// A property, written out, is too long to walk.
+    #[error("{0} is too large to check")]
+    TooLarge(Place),
+}
+
+fn listed(names: &[String]) -> String {
+    format!("[{}]", names.join(", "))
+}

@@ -1,0 +1,53 @@
+//! Model checking of circuits against LTL specifications.
+//!
+//! Prepare a specification once, then check any number of circuits from any number of threads.
+//!
+//! ```
+//! use latchwork_verify::{Budget, Circuit, Native, Player, Spec, Verdict, Verifier};
+//!
+//! let spec = Spec::from_formula("G (request -> F grant)", ["request"], ["grant"])?;
+//! let prepared = Native::default().prepare(&spec)?;
+//! let budget = Budget::within(std::time::Duration::from_secs(60));
+//!
+//! let delay = Circuit::parse(b"aag 2 1 1 1 0\n2\n4 2\n4\n")?;
+//! assert_eq!(prepared.check(&delay, Player::System, &budget)?, Verdict::Holds);
+//!
+//! let silence = Circuit::parse(b"aag 1 1 0 1 0\n2\n0\n")?;
+//! assert!(matches!(prepared.check(&silence, Player::System, &budget)?, Verdict::Violated(_)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod binding;
+mod error;
+mod native;
+mod verdict;
+
+pub use binding::aligned;
+pub use error::Error;
+pub use latchwork_aiger::Circuit;
+pub use latchwork_budget::{Budget, Limit};
+pub use latchwork_spec::{Player, Spec};
+pub use native::{Method, Native};
+pub use verdict::{Counterexample, Verdict, Violation};
+
+/// A model checker.
+pub trait Verifier: Send + Sync {
+    /// Does the work that all checks against `spec` share.
+    fn prepare(&self, spec: &Spec) -> Result<Box<dyn Prepared>, Error>;
+}
+
+/// A specification that is ready for checks.
+///
+/// A circuit's signals are matched with the specification's as [`aligned`] describes.
+pub trait Prepared: Send + Sync {
+    /// The specification.
+    fn spec(&self) -> &Spec;
+
+    /// Whether `circuit` wins for `player` and, if not, why.
+    fn check(&self, circuit: &Circuit, player: Player, budget: &Budget) -> Result<Verdict, Error>;
+
+    /// Whether `circuit` wins for `player`, or `None` if the budget ran out. Faster where the reason is not needed.
+    fn holds(&self, circuit: &Circuit, player: Player, budget: &Budget) -> Result<Option<bool>, Error> {
+        Ok(self.check(circuit, player, budget)?.decided())
+    }
+}

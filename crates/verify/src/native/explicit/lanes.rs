@@ -1,0 +1,90 @@
+//! Truth tables over the inputs.
+
+use std::array;
+use std::ops::{BitAnd, BitOr, Not};
+
+use latchwork_aiger::Lit;
+use latchwork_automata::Cube;
+
+/// One bit for each valuation of `6 + log2 W` inputs. Bit `k` of a lane's number is the value of input `k`.
+#[derive(Clone, Copy)]
+pub struct Lanes<const W: usize>([u64; W]);
+
+impl<const W: usize> Lanes<W> {
+    pub const NONE: Self = Self([0; W]);
+    pub const ALL: Self = Self([!0; W]);
+
+    /// The valuations in which `input` is high.
+    pub fn input(input: usize) -> Self {
+        const PATTERNS: [u64; 6] = [!0 / 3, !0 / 5, !0 / 17, !0 / 257, !0 / 65_537, !0 >> 32];
+        let by_word = |word: usize| (word as u64 >> (input - 6) & 1).wrapping_neg();
+        Self(array::from_fn(|word| PATTERNS.get(input).map_or_else(|| by_word(word), |low| !low)))
+    }
+
+    #[inline(always)]
+    pub fn negated_if(self, negate: bool) -> Self {
+        Self(array::from_fn(|word| self.0[word] ^ u64::from(negate).wrapping_neg()))
+    }
+
+    #[inline(always)]
+    pub fn of(lit: Lit, values: &[Self]) -> Self {
+        values[lit.var()].negated_if(lit.is_negated())
+    }
+
+    #[inline(always)]
+    pub fn cube(cube: Cube, atoms: &[Self]) -> Self {
+        let (mut lanes, mut rest) = (Self::ALL, cube.high | cube.low);
+        while rest != 0 {
+            let atom = rest.trailing_zeros();
+            lanes = lanes & atoms[atom as usize].negated_if(cube.low >> atom & 1 != 0);
+            rest &= rest - 1;
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) != 0
+    }
+
+    #[inline(always)]
+    pub fn get(self, lane: u32) -> bool {
+        self.0[lane as usize / 64 % W] >> (lane % 64) & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn first(self) -> Option<u32> {
+        if !self.any() {
+            return None;
+        }
+        let word = self.0.iter().position(|&word| word != 0)?;
+        Some(64 * word as u32 + self.0[word].trailing_zeros())
+    }
+}
+
+impl<const W: usize> BitAnd for Lanes<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self(array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+}
+
+impl<const W: usize> BitOr for Lanes<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+impl<const W: usize> Not for Lanes<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self.negated_if(true)
+    }
+}

@@ -1,0 +1,158 @@
+//! The circuit under test joined with the propositions of its specification.
+
+use std::ops::Range;
+
+use latchwork_aiger::{Circuit, Lit, Reset};
+
+use crate::binding::Binding;
+
+/// A circuit whose latches all start low, numbered like a [`Circuit`], in buffers that outlive a check.
+#[derive(Debug, Default)]
+pub struct Netlist {
+    /// The signals that are read, then the first values of uninitialised latches.
+    pub inputs: usize,
+    /// The next value of each latch.
+    pub latches: Vec<Lit>,
+    pub gates: Vec<[Lit; 2]>,
+    /// The atoms of the components.
+    pub atoms: Vec<Lit>,
+    /// The signals of the specification, after a constant: the images of the propositions' inputs.
+    signals: Vec<Lit>,
+    images: Vec<Lit>,
+}
+
+impl Netlist {
+    #[inline]
+    pub fn first_latch(&self) -> usize {
+        1 + self.inputs
+    }
+
+    #[inline]
+    pub fn first_gate(&self) -> usize {
+        self.first_latch() + self.latches.len()
+    }
+
+    #[inline]
+    pub fn var_count(&self) -> usize {
+        self.first_gate() + self.gates.len()
+    }
+
+    pub fn signals(&self) -> &[Lit] {
+        &self.signals[1..]
+    }
+
+    /// Folding constants keeps logic out of cones that it has no bearing on.
+    #[inline]
+    fn and(&mut self, a: Lit, b: Lit) -> Lit {
+        let (low, high) = (a.min(b), a.max(b));
+        if low == Lit::FALSE || low == !high {
+            Lit::FALSE
+        } else if low == Lit::TRUE || low == high {
+            high
+        } else {
+            self.gates.push([a, b]);
+            Lit::from_var(self.var_count() - 1)
+        }
+    }
+
+    #[inline]
+    fn copy_gates(&mut self, circuit: &Circuit) {
+        for [a, b] in circuit.gates() {
+            let gate = self.and(a.mapped(&self.images), b.mapped(&self.images));
+            self.images.push(gate);
+        }
+    }
+
+    /// Replaces the netlist by that of `circuit`, which reads the signals `reads`, and `propositions`.
+    pub fn load(&mut self, circuit: &Circuit, binding: &Binding, reads: Range<usize>, propositions: &Circuit) {
+        let free = circuit.latches().iter().filter(|latch| latch.reset == Reset::Free).count();
+        self.inputs = reads.len() + free;
+        self.gates.clear();
+        self.latches.clear();
+        // With uninitialised latches, one more latch tells the first step from the others.
+        self.latches.resize(circuit.latches().len() + usize::from(free > 0), Lit::TRUE);
+        let started = Lit::from_var(self.first_gate() - 1);
+
+        self.signals.clear();
+        self.signals.resize(1 + propositions.input_count(), Lit::FALSE);
+        (1..).zip(reads.clone()).for_each(|(var, signal)| self.signals[1 + signal] = Lit::from_var(var));
+        self.images.clear();
+        self.images.push(Lit::FALSE);
+        self.images.extend(binding.inputs.iter().map(|signal| self.signals[1 + signal.index()]));
+        let mut first_value = reads.len();
+        for (var, latch) in (self.first_latch()..).zip(circuit.latches()) {
+            let mut value = Lit::from_var(var).negated_if(latch.reset == Reset::One);
+            if latch.reset == Reset::Free {
+                first_value += 1;
+                let starts_high = self.and(!started, Lit::from_var(first_value));
+                value = !self.and(!value, !starts_high);
+            }
+            self.images.push(value);
+        }
+        self.copy_gates(circuit);
+        for (next, latch) in self.latches.iter_mut().zip(circuit.latches()) {
+            *next = latch.next.mapped(&self.images).negated_if(latch.reset == Reset::One);
+        }
+        for (signal, output) in binding.outputs.iter().zip(circuit.outputs()) {
+            self.signals[1 + signal.index()] = output.mapped(&self.images);
+        }
+
+        self.images.clone_from(&self.signals);
+        self.copy_gates(propositions);
+        self.atoms.clear();
+        self.atoms.extend(propositions.outputs().iter().map(|atom| atom.mapped(&self.images)));
+    }
+}
+
+/// The part of a netlist that some of its atoms depend on, now or through latches.
+#[derive(Debug, Default)]
+pub struct Cone {
+    /// That part as a netlist of its own, without signals.
+    pub netlist: Netlist,
+    /// Its variables in the whole, in order and without the constant.
+    pub vars: Vec<usize>,
+    /// For each variable of the whole, its literal in the part, or `FALSE` outside.
+    images: Vec<Lit>,
+}
+
+impl Cone {
+    /// Replaces the cone, in time that does not depend on the rest of `whole`.
+    pub fn cut(&mut self, whole: &Netlist, atoms: impl Iterator<Item = usize>) {
+        let Self { netlist: part, vars, images } = self;
+        vars.drain(..).for_each(|var| images[var] = Lit::FALSE);
+        images.resize(images.len().max(whole.var_count()), Lit::FALSE);
+        part.atoms.clear();
+        part.atoms.extend(atoms.map(|atom| whole.atoms[atom]));
+
+        let mut reach = |lit: Lit, vars: &mut Vec<usize>| {
+            if !lit.is_constant() && std::mem::replace(&mut images[lit.var()], Lit::TRUE) == Lit::FALSE {
+                vars.push(lit.var());
+            }
+        };
+        part.atoms.iter().for_each(|&atom| reach(atom, vars));
+        let mut done = 0;
+        while let Some(&var) = vars.get(done) {
+            done += 1;
+            if let Some(gate) = var.checked_sub(whole.first_gate()) {
+                whole.gates[gate].into_iter().for_each(|operand| reach(operand, vars));
+            } else if let Some(latch) = var.checked_sub(whole.first_latch()) {
+                reach(whole.latches[latch], vars);
+            }
+        }
+
+        vars.sort_unstable();
+        (1..).zip(&*vars).for_each(|(own, &var)| images[var] = Lit::from_var(own));
+        part.inputs = vars.partition_point(|&var| var < whole.first_latch());
+        let (latches, gates) = vars.split_at(vars.partition_point(|&var| var < whole.first_gate()));
+        part.latches.clear();
+        let next = |var: &usize| whole.latches[var - whole.first_latch()].mapped(images);
+        part.latches.extend(latches[part.inputs..].iter().map(next));
+        part.gates.clear();
+        part.gates.extend(gates.iter().map(|var| whole.gates[var - whole.first_gate()].map(|lit| lit.mapped(images))));
+        part.atoms.iter_mut().for_each(|atom| *atom = atom.mapped(images));
+    }
+
+    pub fn contains(&self, lit: Lit) -> bool {
+        self.images.get(lit.var()).is_some_and(|&image| image != Lit::FALSE)
+    }
+}

@@ -1,0 +1,187 @@
+//! The search for a run that reaches a goal, and the choice of method for it.
+//!
+//! A goal that is out of reach is mostly so because of a few of its components. So the search starts with one, and
+//! adds another only when the run that it found breaks it.
+
+use latchwork_budget::{Budget, Limit};
+use latchwork_ltl::{Lasso, Signal};
+
+use super::Method;
+use super::explicit::{Explicit, Meter, NARROW};
+use super::netlist::{Cone, Netlist};
+use super::plan::Plan;
+use super::symbolic::Symbolic;
+use super::trace::Tracer;
+
+/// With this many latches at most, cutting cones costs more than it saves.
+const SMALL_LATCHES: usize = 6;
+/// The work after which a small circuit's product with all components is given up for a choice of them.
+const GLANCE: usize = 2_000;
+/// The work after which a goal is handed to the symbolic search, at first and at least.
+const PATIENCE: (usize, usize) = (4_000_000, 50_000);
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Workspace {
+    pub netlist: Netlist,
+    cone: Cone,
+    explicit: Explicit,
+    tracer: Tracer,
+    /// The components of the present goal.
+    required: Vec<usize>,
+    stimulus: Lasso,
+    columns: Vec<u64>,
+}
+
+pub struct Search<'a> {
+    pub plan: &'a Plan,
+    space: &'a mut Workspace,
+    method: Method,
+    budget: &'a Budget,
+    small: bool,
+    patience: usize,
+    symbolic: Option<Box<Symbolic>>,
+    /// Whether the last run was found by the symbolic search.
+    found_symbolically: bool,
+}
+
+impl<'a> Search<'a> {
+    /// A search in the netlist that `space` holds.
+    pub fn new(plan: &'a Plan, space: &'a mut Workspace, method: Method, budget: &'a Budget) -> Self {
+        let Netlist { inputs, latches, .. } = &space.netlist;
+        let small = method == Method::Automatic && *inputs <= NARROW && latches.len() <= SMALL_LATCHES;
+        if small {
+            space.explicit.load(&space.netlist);
+        }
+        Self { plan, space, method, budget, small, patience: PATIENCE.0, symbolic: None, found_symbolically: false }
+    }
+
+    /// Whether the circuit's states are worked out once for all goals.
+    pub fn is_small(&self) -> bool {
+        self.small
+    }
+
+    /// A goal that some run reaches, trying them in order from `first` and round again.
+    pub fn refute(&mut self, first: usize) -> Result<Option<usize>, Limit> {
+        self.budget.check()?;
+        for goal in (first..self.plan.goals.len()).chain(0..first) {
+            if self.reaches(goal)? {
+                return Ok(Some(goal));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the run on `stimulus` is seen to reach a goal.
+    pub fn replay(&mut self, stimulus: &Lasso) -> bool {
+        let Workspace { netlist, tracer, columns, .. } = &mut *self.space;
+        if !tracer.run(netlist, stimulus) {
+            return false;
+        }
+        let mut holds = |component: usize| self.plan.components[component].holds_on(&tracer.trace, columns);
+        (0..self.plan.goals.len()).any(|goal| self.plan.required(goal).all(&mut holds))
+    }
+
+    /// The inputs of the run that was found last.
+    pub fn stimulus(&mut self) -> Result<&Lasso, Limit> {
+        let Workspace { netlist, cone, explicit, stimulus, .. } = &mut *self.space;
+        if let Some(symbolic) = self.symbolic.as_ref().filter(|_| self.found_symbolically) {
+            symbolic.stimulus(netlist, stimulus)?;
+            return Ok(stimulus);
+        }
+        let (letters, loop_start) = explicit.letters();
+        stimulus.reset(netlist.inputs, letters.len(), loop_start);
+        for bit in 0..if self.small { netlist.inputs } else { cone.netlist.inputs } {
+            let input = Signal(if self.small { bit } else { cone.vars[bit] - 1 } as u32);
+            letters.iter().enumerate().for_each(|(time, letter)| stimulus.set(time, input, letter >> bit & 1 != 0));
+        }
+        Ok(stimulus)
+    }
+
+    /// The signals of the run that was found last, and whether all of them repeat with its loop.
+    pub fn trace(&mut self) -> Result<(&Lasso, bool), Limit> {
+        self.stimulus()?;
+        let Workspace { netlist, tracer, stimulus, .. } = &mut *self.space;
+        let periodic = tracer.run(netlist, stimulus);
+        Ok((&tracer.trace, periodic))
+    }
+
+    fn reaches(&mut self, goal: usize) -> Result<bool, Limit> {
+        self.found_symbolically = false;
+        if self.method != Method::Symbolic {
+            match self.reaches_explicitly(goal) {
+                Err(Limit::Work) => self.patience = PATIENCE.1.max(self.patience / 8),
+                outcome => return outcome,
+            }
+        }
+        self.found_symbolically = true;
+        let Workspace { netlist, required, .. } = &mut *self.space;
+        required.clear();
+        required.extend(self.plan.required(goal));
+        let symbolic = self.symbolic.get_or_insert_with(|| Box::new(Symbolic::new(netlist, self.budget)));
+        symbolic.satisfiable(netlist, self.plan, required)
+    }
+
+    /// Fails with [`Limit::Work`] where the symbolic search should take over.
+    fn reaches_explicitly(&mut self, goal: usize) -> Result<bool, Limit> {
+        let mut meter = Meter::new(self.patience, self.budget);
+        self.space.required.clear();
+        self.space.required.extend(self.plan.required(goal).take(2));
+        let mut chosen = self.space.required.len().min(1);
+        let found = self.satisfiable(chosen, &mut meter)?;
+        if !found || chosen == self.space.required.len() {
+            return Ok(found);
+        }
+        self.space.required.extend(self.plan.required(goal).skip(2));
+        let all = self.space.required.len();
+        if self.small {
+            match self.satisfiable(all, &mut Meter::new(GLANCE, self.budget)) {
+                Err(Limit::Work) => self.satisfiable(chosen, &mut meter)?,
+                outcome => return outcome,
+            };
+        }
+        while chosen < all {
+            self.budget.check()?;
+            if self.trace()?.1 {
+                let Some(broken) = self.most_relevant_broken(chosen) else { break };
+                self.space.required.swap(chosen, broken);
+                chosen += 1;
+            } else {
+                chosen = all;
+            }
+            meter.spend(all + self.space.netlist.gates.len() * self.space.tracer.trace.steps())?;
+            if !self.satisfiable(chosen, &mut meter)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The place, from `first` on, of a required component that the last trace breaks.
+    fn most_relevant_broken(&mut self, first: usize) -> Option<usize> {
+        let Workspace { netlist, cone, tracer, required, columns, .. } = &mut *self.space;
+        let component = |place: usize| &self.plan.components[required[place]];
+        let is_apart = |signal: &Signal| !cone.contains(netlist.signals()[signal.index()]);
+        let broken = (first..required.len()).filter(|&place| !component(place).holds_on(&tracer.trace, columns));
+        broken.min_by_key(|&place| {
+            (!self.small && component(place).signals().iter().all(is_apart), component(place).shape.formula.size())
+        })
+    }
+
+    /// Whether a run satisfies the first `count` required components.
+    fn satisfiable(&mut self, count: usize, meter: &mut Meter<'_>) -> Result<bool, Limit> {
+        let Workspace { netlist, cone, explicit, required, .. } = &mut *self.space;
+        let components = required[..count].iter().map(|&component| &self.plan.components[component]);
+        if self.small {
+            return explicit.satisfiable(netlist, components.map(|part| (&*part.shape, part.atoms.start)), meter);
+        }
+        self.budget.check()?;
+        cone.cut(netlist, components.clone().flat_map(|part| part.atoms.clone()));
+        explicit.load(&cone.netlist);
+        let placed = components.scan(0, |next, part| {
+            *next += part.atoms.len();
+            Some((&*part.shape, *next - part.atoms.len()))
+        });
+        explicit.satisfiable(&cone.netlist, placed, meter)
+    }
+}
