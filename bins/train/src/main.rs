@@ -1,0 +1,2 @@
+//! Trains and evaluates models.
+fn main() {}

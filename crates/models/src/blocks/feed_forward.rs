@@ -1,0 +1,71 @@
+//! `rows + relu(norm(rows) up) down`
+
+use candle_core::{Result, Tensor};
+
+use super::{Block, Gradients, Operands, composed_matrix, composed_norm};
+use crate::Architecture;
+use crate::kernels::matmul::{Matrix, add_product, product};
+use crate::kernels::rows::Normalised;
+use crate::kernels::vectorised;
+
+pub struct FeedForward(pub Architecture);
+
+impl FeedForward {
+    fn matrices<'a>(&self, weights: &'a [f32]) -> (Matrix<'a>, Matrix<'a>) {
+        let (up, down) = weights.split_at(weights.len() / 2);
+        (Matrix::new(up, self.0.feed_forward), Matrix::new(down, self.0.width))
+    }
+}
+
+impl Block for FeedForward {
+    type Saved = (Normalised, Vec<f32>);
+
+    fn columns(&self) -> usize {
+        self.0.width
+    }
+
+    fn forward(&self, operands: Operands<&[f32]>) -> (Vec<f32>, Self::Saved) {
+        let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(operands.weights));
+        let normalised = Normalised::new(operands.rows, width);
+        let mut hidden = product(Matrix::new(&normalised.values, width), up);
+        vectorised(
+            #[inline(always)]
+            || {
+                for unit in &mut hidden {
+                    *unit = if *unit < 0. { 0. } else { *unit };
+                }
+            },
+        );
+        let mut result = operands.rows.to_vec();
+        add_product(&mut result, width, Matrix::new(&hidden, feed_forward), down);
+        (result, (normalised, hidden))
+    }
+
+    fn backward(&self, weights: &[f32], saved: &Self::Saved, gradient: &[f32]) -> Gradients {
+        let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(weights));
+        let ((normalised, hidden), d_result) = (saved, Matrix::new(gradient, width));
+        let mut d_weights = vec![0.; weights.len()];
+        let (d_up, d_down) = d_weights.split_at_mut(weights.len() / 2);
+        add_product(d_down, width, Matrix::new(hidden, feed_forward).t(), d_result);
+        let mut d_hidden = product(d_result, down.t());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (gradient, &unit) in d_hidden.iter_mut().zip(hidden) {
+                    *gradient = if unit > 0. { *gradient } else { 0. };
+                }
+            },
+        );
+        let d_hidden = Matrix::new(&d_hidden, feed_forward);
+        add_product(d_up, feed_forward, Matrix::new(&normalised.values, width).t(), d_hidden);
+        let d_rows = normalised.backward(product(d_hidden, up.t()), Some(gradient));
+        Operands { rows: Some(d_rows), memory: None, weights: Some(d_weights) }
+    }
+
+    fn composed(&self, Operands { rows, weights, .. }: Operands<&Tensor>) -> Result<Tensor> {
+        let Architecture { width, feed_forward, .. } = self.0;
+        let up = composed_matrix(weights, 0, width, feed_forward)?;
+        let down = composed_matrix(weights, width * feed_forward, feed_forward, width)?;
+        rows + composed_norm(rows)?.matmul(&up)?.relu()?.matmul(&down)?
+    }
+}

@@ -1,0 +1,123 @@
+//! The sizes of a model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// The shape of the network.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Architecture {
+    /// The length of a token's vector.
+    pub width: usize,
+    /// The hidden units of a feed-forward block.
+    pub feed_forward: usize,
+    /// Attention heads. Each takes an equal part of the width, a multiple of 16.
+    pub heads: usize,
+    /// Encoder layers that see one property at a time.
+    pub local_layers: usize,
+    /// Encoder layers that see the whole specification.
+    pub global_layers: usize,
+    /// Decoder layers.
+    pub decoder_layers: usize,
+    /// What one head in four adds to the score of a token with the same signal, and another to that of a token of
+    /// the same property. It spares the model from learning equality; 0 gives plain attention.
+    pub focus: f32,
+}
+
+impl Architecture {
+    /// The smallest useful shape, for tests and examples.
+    pub const TINY: Self =
+        Self { width: 32, feed_forward: 48, heads: 2, local_layers: 1, global_layers: 1, decoder_layers: 1, focus: 4. };
+
+    /// The default, which trains on one core.
+    pub const SMALL: Self = Self {
+        width: 128,
+        feed_forward: 256,
+        heads: 4,
+        local_layers: 1,
+        global_layers: 3,
+        decoder_layers: 2,
+        focus: 4.,
+    };
+
+    /// The size that the paper trains.
+    pub const PAPER: Self = Self {
+        width: 256,
+        feed_forward: 1024,
+        heads: 4,
+        local_layers: 4,
+        global_layers: 4,
+        decoder_layers: 8,
+        focus: 0.,
+    };
+}
+
+/// Which nodes of a property become tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reading {
+    /// Every node of the syntax tree, with its path from the root, as in the paper.
+    Nodes,
+    /// The leaves of the negation normal form, each with its path and the operators on it: far fewer tokens.
+    Leaves,
+}
+
+/// How a model reads specifications, the largest that it reads, and the largest circuits that it writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layout {
+    /// Which nodes become tokens.
+    pub reading: Reading,
+    /// Inputs that the properties mention.
+    pub inputs: u8,
+    /// Outputs that the properties mention.
+    pub outputs: u8,
+    /// Assumptions and guarantees, after conjunctions are split.
+    pub properties: u8,
+    /// Syntax-tree nodes of one property.
+    pub nodes: u8,
+    /// Latches of a circuit.
+    pub latches: u8,
+    /// AND gates of a circuit.
+    pub gates: u8,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self { reading: Reading::Leaves, inputs: 5, outputs: 5, properties: 32, nodes: 128, latches: 6, gates: 20 }
+    }
+}
+
+/// All that is known of a model besides its weights.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    /// The shape of the network.
+    pub architecture: Architecture,
+    /// The features that tokens are made of, shared by source and target.
+    pub features: usize,
+    /// The labels that the model chooses from.
+    pub labels: usize,
+    /// What the features and labels were laid out for.
+    pub layout: Layout,
+}
+
+impl Config {
+    /// The upper bounds keep every product of sizes far from overflow.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let Architecture { width, feed_forward, heads, local_layers, global_layers, decoder_layers, focus } =
+            self.architecture;
+        let sizes = [width, feed_forward, heads, self.features, self.labels];
+        if !sizes.iter().all(|size| (1..=16384).contains(size)) {
+            Err(Error::Config("widths, heads, features and labels must be between 1 and 16384"))
+        } else if width % (16 * heads) != 0 {
+            Err(Error::Config("the width must be a multiple of 16 times the heads"))
+        } else if decoder_layers == 0 || local_layers.max(global_layers).max(decoder_layers) > 64 {
+            Err(Error::Config("a stack has at most 64 layers, and the decoder at least one"))
+        } else if !focus.is_finite() {
+            Err(Error::Config("the focus must be finite"))
+        } else {
+            Ok(())
+        }
+    }
+}

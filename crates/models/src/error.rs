@@ -1,0 +1,32 @@
+//! What can go wrong.
+
+/// A failure to build, read, train or run a model.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The sizes describe no model.
+    #[error("invalid model configuration: {0}")]
+    Config(&'static str),
+    /// The bytes are not a whole model or checkpoint.
+    #[error("damaged model: {0}")]
+    Damaged(String),
+    /// The file has another format.
+    #[error("the model has format version {found}, but this program reads version {expected}")]
+    Version {
+        /// The file's version.
+        found: u32,
+        /// This program's version.
+        expected: u32,
+    },
+    /// Tokens, a gradient or an optimiser do not fit the model.
+    #[error("invalid input to the model: {0}")]
+    Input(&'static str),
+    /// The backward pass did not reach the named block, which would then never learn.
+    #[error("no gradient reached {0}")]
+    MissingGradient(String),
+    /// Training has diverged.
+    #[error("the loss, its gradient or a weight is not finite")]
+    NotFinite,
+    /// A tensor operation failed.
+    #[error(transparent)]
+    Tensor(#[from] candle_core::Error),
+}
