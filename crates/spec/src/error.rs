@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use latchwork_ltl::{DuplicateSignal, MAX_DEPTH, ParseError};
 
-use crate::Place;
+use crate::{Place, TlsfFault};
 
 /// A fault in a specification, with as much of its location as is known.
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +14,8 @@ pub struct Error {
     pub file: Option<PathBuf>,
     /// The line, counted from 1.
     pub line: Option<usize>,
+    /// The character in that line, counted from 1.
+    pub column: Option<usize>,
     /// The cause.
     pub kind: Box<ErrorKind>,
 }
@@ -22,6 +24,26 @@ pub struct Error {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
+    /// The file cannot be read.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The text is no JSON record.
+    #[error("{0}")]
+    Json(String),
+    /// The text is not TLSF, or cannot be expanded.
+    #[error(transparent)]
+    Tlsf(TlsfFault),
+    /// A value for a parameter that the specification does not have.
+    #[error("there is no parameter `{name}`; the specification has {}", listing(.known))]
+    UnknownParameter {
+        /// The name that was given.
+        name: String,
+        /// The parameters that exist.
+        known: Vec<String>,
+    },
+    /// A signal that cannot be written in TLSF.
+    #[error("TLSF does not allow `{0}` as the name of a signal")]
+    TlsfName(String),
     /// A formula of a record or of the command line cannot be read.
     #[error("{place}, {error}")]
     Formula {
@@ -47,9 +69,21 @@ pub enum ErrorKind {
     TooDeep(Place),
 }
 
+fn listing(names: &[String]) -> String {
+    if names.is_empty() { "none".into() } else { format!("`{}`", names.join("`, `")) }
+}
+
+impl Error {
+    /// This error, placed at the byte `offset` of `text`.
+    pub(crate) fn at(self, text: &str, offset: usize) -> Self {
+        let lines = || text[..offset].rsplit('\n');
+        Self { line: Some(lines().count()), column: lines().next().map(|line| line.chars().count() + 1), ..self }
+    }
+}
+
 impl<K: Into<ErrorKind>> From<K> for Error {
     fn from(kind: K) -> Self {
-        Self { file: None, line: None, kind: Box::new(kind.into()) }
+        Self { file: None, line: None, column: None, kind: Box::new(kind.into()) }
     }
 }
 
@@ -58,8 +92,10 @@ impl fmt::Display for Error {
         if let Some(file) = &self.file {
             write!(out, "{}: ", file.display())?;
         }
-        if let Some(line) = self.line {
-            write!(out, "line {line}: ")?;
+        match (self.line, self.column) {
+            (Some(line), Some(column)) => write!(out, "line {line}, column {column}: ")?,
+            (Some(line), None) => write!(out, "line {line}: ")?,
+            (None, _) => {}
         }
         self.kind.fmt(out)
     }

@@ -13,10 +13,13 @@
 mod error;
 mod formula;
 mod property;
+mod read;
 mod record;
 mod spec;
+mod tlsf;
 
 pub use error::{Error, ErrorKind};
 pub use property::{List, Place, Property, Section};
 pub use record::{Candidate, Record};
 pub use spec::{Parts, Player, Semantics, Spec};
+pub use tlsf::TlsfFault;

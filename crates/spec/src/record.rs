@@ -92,7 +92,7 @@ impl Spec {
         if self.unconditional().is_empty() {
             return (formulas(self.initially()).chain(formulas(assumptions)).collect(), formulas(guarantees).collect());
         }
-        let mut owed: Vec<Formula> = formulas(self.unconditional()).collect();
+        let mut owed = self.unconditional_formulas();
         let premise_size: usize = assumptions.iter().map(|assumption| assumption.formula.size()).sum();
         if premise_size.saturating_mul(guarantees.len()) <= MAX_REPEATED {
             owed.extend(formulas(guarantees).map(|guarantee| assuming(assumptions, guarantee)));
@@ -117,5 +117,10 @@ impl Spec {
             circuit: None,
             candidates: None,
         }
+    }
+
+    /// [`Spec::to_record`] as one line of JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&self.to_record()).expect("a record holds only strings and lists")
     }
 }

@@ -199,7 +199,28 @@ impl Spec {
             [] => formulas(self.guarantees()).collect(),
             assumptions => vec![assuming(assumptions, Formula::all(formulas(self.guarantees())))],
         };
-        assuming(self.initially(), Formula::all(formulas(self.unconditional()).chain(conditional)))
+        assuming(self.initially(), Formula::all(self.unconditional_formulas().into_iter().chain(conditional)))
+    }
+
+    /// [`Spec::formula`] in Spot's syntax, fully parenthesised. It does not say who moves first.
+    pub fn to_ltl(&self) -> String {
+        self.formula().display(self.signals()).to_string()
+    }
+
+    /// The unconditional properties, with `a W c` and `b W c` joined to `(a & b) W c`.
+    ///
+    /// Under strict semantics every invariant ends in the same large `c`, which is then written only once.
+    pub(crate) fn unconditional_formulas(&self) -> Vec<Formula> {
+        fn end(property: &Property) -> Option<&Formula> {
+            (property.formula.op() == Op::WeakUntil).then(|| &property.formula.operands()[1])
+        }
+        let joined = |run: &[Property]| match end(&run[0]) {
+            Some(end) => {
+                Formula::all(run.iter().map(|each| each.formula.operands()[0].clone())).weak_until(end.clone())
+            }
+            None => run[0].formula.clone(),
+        };
+        self.unconditional().chunk_by(|a, b| end(a).is_some() && end(a) == end(b)).map(joined).collect()
     }
 }
 

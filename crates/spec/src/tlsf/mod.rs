@@ -1,0 +1,45 @@
+//! The Temporal Logic Synthesis Format 1.1 (Jacobs, Klein and Schirmer, 2016), with SyFCo's precedence.
+//!
+//! Text becomes tokens (`lex`), tokens become a `Document` (`document`, `expression`), its expressions become
+//! formulas (`evaluate`), and its sections become the four lists of a [`Spec`] (`assemble`).
+
+mod assemble;
+mod document;
+mod evaluate;
+mod expression;
+mod fault;
+mod lex;
+mod operators;
+mod pattern;
+mod syntax;
+mod value;
+mod write;
+
+use std::thread;
+
+pub use fault::TlsfFault;
+
+use crate::{Error, ErrorKind, Spec};
+
+/// How deep parentheses, operators and calls may nest. Generated files wrap each conjunct in one more parenthesis.
+const MAX_NESTING: usize = 40_000;
+
+/// Room for [`MAX_NESTING`] levels of an unoptimised build. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+impl Spec {
+    /// Reads a TLSF file's text. `parameters` override the values in its `PARAMETERS` section.
+    ///
+    /// Each conjunct of each entry becomes one property. Bit 0 of the bus `r` becomes the signal `r_0`.
+    pub fn from_tlsf(text: &str, parameters: &[(String, i64)]) -> Result<Self, Error> {
+        let read = || {
+            let document = document::parse(text).map_err(|fault| fault.locate(text))?;
+            assemble::spec(&document, parameters)
+        };
+        // The reader recurses, so it gets a stack of known size instead of whatever the caller has left.
+        thread::scope(|scope| {
+            let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read);
+            reader.map_err(ErrorKind::Io)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}
