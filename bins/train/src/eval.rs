@@ -1,0 +1,51 @@
+//! `latchwork-train eval`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use latchwork_trainer::{CommonCircuits, Judge, Proposer, Samples, evaluate};
+
+use crate::options::{BackendOption, ModelOption};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Specification records, one a line; each file gets a table
+    #[arg(required = true, value_name = "FILE.jsonl")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelOption,
+    /// Instead of a model, try the most common circuits of this labelled data set
+    #[arg(long, value_name = "FILE.jsonl", conflicts_with = "model")]
+    common: Option<PathBuf>,
+    /// The values of k
+    #[arg(long, value_name = "K,..", value_delimiter = ',', default_value = "1,4,8,16", value_parser = clap::value_parser!(u16).range(1..))]
+    beam: Vec<u16>,
+    /// The seconds that one check may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    check_seconds: u16,
+    /// Print one JSON object for each file
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    backend: BackendOption,
+}
+
+pub fn execute(args: Args) -> anyhow::Result<()> {
+    let proposer: Box<dyn Proposer> = match &args.common {
+        Some(file) => Box::new(CommonCircuits::of(&Samples::read(file)?)?),
+        None => Box::new(args.model.load()?),
+    };
+    let (verifier, widths) = (args.backend.verifier()?, Vec::from_iter(args.beam.iter().map(|&width| width.into())));
+    let judge = Judge::new(&*verifier, args.check_seconds.into());
+    let sets = args.files.iter().map(|file| Samples::read(file)).collect::<Result<Vec<_>, _>>()?;
+    for (file, samples) in args.files.iter().zip(sets) {
+        let bar = crate::progress(samples.len() as u64);
+        let report = evaluate(&*proposer, &samples, &judge, &widths, || bar.inc(1))?;
+        bar.finish_and_clear();
+        match args.json {
+            true => writeln!(std::io::stdout(), "{}", serde_json::json!(report))?,
+            false => writeln!(std::io::stdout(), "{}\n\n{report}\n", file.display())?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use latchwork_propose::Model;
+use latchwork_verify::{Native, Verifier};
+
+#[derive(clap::Args)]
+pub struct ModelOption {
+    /// The folder of the model
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+}
+
+impl ModelOption {
+    pub fn load(&self) -> anyhow::Result<Model> {
+        match &self.model {
+            Some(folder) => Ok(latchwork_trainer::read_model(folder)?),
+            None => anyhow::bail!("--model is missing"),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct BackendOption {
+    /// The model checker
+    #[arg(long, default_value = "native")]
+    backend: Backend,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Backend {
+    Native,
+}
+
+impl BackendOption {
+    pub fn verifier(&self) -> anyhow::Result<Box<dyn Verifier>> {
+        Ok(match self.backend {
+            Backend::Native => Box::new(Native::default()),
+        })
+    }
+}

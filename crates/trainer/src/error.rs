@@ -1,0 +1,54 @@
+//! Why training or evaluation stops.
+
+use std::path::PathBuf;
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// A failure of training or evaluation.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file cannot be read or written, or is damaged.
+    #[error("{}: {cause}", .file.display())]
+    File {
+        /// The file.
+        file: PathBuf,
+        /// What is wrong with it.
+        cause: Cause,
+    },
+    /// A line of a data set is unusable.
+    #[error("{}: line {line}: {cause}", .file.display())]
+    Record {
+        /// The data set.
+        file: PathBuf,
+        /// The line, counted from 1.
+        line: usize,
+        /// What is wrong with it.
+        cause: Cause,
+    },
+    /// A plan is malformed, or asks for what cannot be.
+    #[error("invalid plan: {0}")]
+    Plan(String),
+    /// Going on would overwrite another run.
+    #[error("{} holds a run with another {differs}; choose another folder", .folder.display())]
+    OtherRun {
+        /// The folder of the run.
+        folder: PathBuf,
+        /// What differs.
+        differs: &'static str,
+    },
+    /// The model failed or diverged.
+    #[error(transparent)]
+    Model(#[from] latchwork_models::Error),
+    /// The search for candidates failed.
+    #[error(transparent)]
+    Propose(#[from] latchwork_propose::Error),
+    /// The checker failed.
+    #[error(transparent)]
+    Verify(#[from] latchwork_verify::Error),
+}
+
+impl Error {
+    pub(crate) fn file(file: impl Into<PathBuf>, cause: impl Into<Cause>) -> Self {
+        Self::File { file: file.into(), cause: cause.into() }
+    }
+}
