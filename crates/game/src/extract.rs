@@ -1,0 +1,220 @@
+//! From a solved game to the winner's strategy.
+//!
+//! The memory is the phase, and for each level of the Zielonka tree a counter over the goals that are served in
+//! turn. A counter works from any value, so the subgames of one level share it and nothing resets it.
+
+use latchwork_bdd::{Bdd, Manager, Var};
+use latchwork_budget::Limit;
+use latchwork_spec::Player;
+use rustc_hash::FxHashMap;
+
+use crate::effort::Effort;
+use crate::game::{Attractor, Game, Subgame};
+use crate::phase::Phases;
+use crate::strategy::{Register, Strategy};
+use crate::term::Term;
+use crate::zielonka::Solution;
+
+/// How a number is held in registers. Zero is all low in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Binary,
+    OneHot,
+}
+
+impl Encoding {
+    pub fn width(self, values: usize) -> usize {
+        match self {
+            Self::OneHot if values > 2 => values,
+            _ => values.next_power_of_two().ilog2() as usize,
+        }
+    }
+
+    pub fn code(self, manager: &Manager, bits: impl Iterator<Item = Var>, value: usize, values: usize) -> Bdd {
+        let is_high = |bit: usize| match self {
+            Self::OneHot if values > 2 => (bit == value) != (bit == 0),
+            _ => value >> bit & 1 == 1,
+        };
+        manager.cube(bits.zip((0..self.width(values)).map(is_high)))
+    }
+}
+
+/// A strategy on a part of the game. `allowed` is false and `update` is true elsewhere.
+#[derive(Clone)]
+struct Moves {
+    allowed: Bdd,
+    update: Bdd,
+    /// How many counters it uses.
+    height: usize,
+}
+
+pub(crate) struct Extractor<'a> {
+    game: &'a Game,
+    winner: Player,
+    encoding: Encoding,
+    effort: &'a Effort,
+    counters: Vec<Vec<Register>>,
+    known: FxHashMap<*const Solution, Moves>,
+}
+
+impl<'a> Extractor<'a> {
+    pub fn new(game: &'a Game, winner: Player, encoding: Encoding, effort: &'a Effort) -> Self {
+        Self { game, winner, encoding, effort, counters: Vec::new(), known: FxHashMap::default() }
+    }
+
+    pub fn strategy(mut self, solved: &Phases, monitors: Vec<(Register, Bdd)>) -> Result<Strategy, Limit> {
+        let manager = self.game.manager.clone();
+        // Only the phases that the winner's moves can enter get a number.
+        let mut entered: Vec<Term> =
+            solved.phases.contains_key(&solved.start).then_some(solved.start).into_iter().collect();
+        let mut plans = Vec::new();
+        while let Some(phase) = entered.get(plans.len()).map(|condition| &solved.phases[condition]) {
+            let (mut moves, won) = (self.solution(&phase.solution)?, phase.solution.won(self.winner)?);
+            let (mut settled, mut exits) = (manager.constant(false), Vec::new());
+            for (after, edges) in &phase.exits {
+                if !solved.phases.contains_key(after) {
+                    if Player::from_realizable(*after == Term::TRUE) == self.winner {
+                        settled = settled.or(edges)?;
+                    }
+                } else if won.and(&moves.allowed)?.intersects(edges)? {
+                    entered.extend((!entered.contains(after)).then_some(*after));
+                    exits.push((*after, edges));
+                }
+            }
+            if self.winner != self.game.first {
+                moves.allowed = moves.allowed.or(&settled)?;
+            }
+            plans.push((moves, won, settled, exits));
+        }
+
+        let count = entered.len().max(1);
+        let bits: Vec<Register> = (0..Encoding::Binary.width(count)).map(|_| Register::at_top(&manager)).collect();
+        let code = |condition: &Term, part: fn(&Register) -> Var| {
+            let number = entered.iter().position(|other| other == condition).unwrap_or(0);
+            Encoding::Binary.code(&manager, bits.iter().map(part), number, count)
+        };
+        let memory = bits.iter().chain(self.counters.iter().flatten()).copied().collect();
+        let always = manager.constant(true);
+        let (states, open) = (manager.constant(entered.is_empty()), !&always);
+        let mut strategy = Strategy { monitors, memory, states, allowed: always.clone(), update: always, open };
+        for (condition, (moves, won, settled, exits)) in entered.iter().zip(plans) {
+            let (here, mut next) = (code(condition, |bit| bit.now), code(condition, |bit| bit.next));
+            for (after, edges) in exits {
+                next = edges.ite(&code(&after, |bit| bit.next), &next)?;
+            }
+            strategy.states = here.ite(&won, &strategy.states)?;
+            strategy.allowed = here.ite(&moves.allowed, &strategy.allowed)?;
+            strategy.update = here.ite(&moves.update.and(&next)?, &strategy.update)?;
+            strategy.open = here.ite(&!settled, &strategy.open)?;
+        }
+        Ok(strategy.trimmed())
+    }
+
+    fn solution(&mut self, solution: &Solution) -> Result<Moves, Limit> {
+        if let Some(moves) = self.known.get(&std::ptr::from_ref(solution)) {
+            return Ok(moves.clone());
+        }
+        let mut all = if solution.owner == self.winner {
+            self.rest(solution)?
+        } else {
+            self.memoryless(self.game.manager.constant(false))
+        };
+        let winner = self.winner;
+        for dominion in solution.dominions.iter().filter(|dominion| dominion.player == winner) {
+            let mut allowed = self.approach(&dominion.attractor)?;
+            if let Some(core) = &dominion.core {
+                let inside = self.solution(core)?;
+                allowed = core.won(winner)?.ite(&inside.allowed, &allowed)?;
+                all.update = all.update.and(&inside.update)?;
+                all.height = all.height.max(inside.height);
+            }
+            all.allowed = all.allowed.or(&allowed)?;
+        }
+        self.known.insert(solution, all.clone());
+        Ok(all)
+    }
+
+    fn memoryless(&self, allowed: Bdd) -> Moves {
+        Moves { allowed, update: self.game.manager.constant(true), height: 0 }
+    }
+
+    /// The moves that reach the target or a lower layer.
+    fn approach(&self, attractor: &Attractor) -> Result<Bdd, Limit> {
+        let mut closer = self.game.manager.constant(false);
+        for layer in &attractor.layers {
+            closer = closer.or(&self.game.leading_to(layer)?.without(layer)?)?;
+        }
+        let closer = closer.and(&attractor.passable)?.or(&attractor.target)?;
+        if self.winner != self.game.first {
+            return attractor.within.and(&closer);
+        }
+        let second = &self.game.second_signals;
+        attractor.within.exists(second)?.without(&attractor.within.and_exists(&!closer, second)?)
+    }
+
+    /// The moves of the owner of what is left without the dominions.
+    fn rest(&mut self, solution: &Solution) -> Result<Moves, Limit> {
+        let rest = &solution.rest;
+        let mut turns = Vec::new();
+        for goal in &solution.goals {
+            let mut moves = self.solution(&goal.otherwise)?;
+            moves.allowed = moves.allowed.or(&self.approach(&goal.attractor)?)?;
+            turns.push((moves, &goal.attractor.target));
+        }
+        self.effort.attempt(4, || self.serve_together(rest, &mut turns))?;
+        if turns.len() < 2 {
+            let anything = if self.winner == self.game.first { &rest.halves } else { &rest.edges };
+            return Ok(turns.pop().map_or_else(|| self.memoryless(anything.clone()), |(moves, _)| moves));
+        }
+
+        let (manager, count) = (&self.game.manager, turns.len());
+        let height = turns.iter().map(|(moves, _)| moves.height).max().unwrap_or(0);
+        self.counters.resize(self.counters.len().max(height + 1), Vec::new());
+        let bits = &mut self.counters[height];
+        bits.resize_with(bits.len().max(self.encoding.width(count)), || Register::at_top(manager));
+        let code = |turn: usize, part: fn(&Register) -> Var| {
+            self.encoding.code(manager, bits.iter().map(part), turn % count, count)
+        };
+        let mut all: Option<Moves> = None;
+        for (turn, (moves, target)) in turns.into_iter().enumerate().rev() {
+            let update =
+                target.ite(&code(turn + 1, |bit| bit.next), &code(turn, |bit| bit.next))?.and(&moves.update)?;
+            let (here, update) = (code(turn, |bit| bit.now), update.or(&!&rest.states)?);
+            all = Some(match all {
+                // The last turn takes all values that are no other's.
+                None => Moves { allowed: moves.allowed, update, height: height + 1 },
+                Some(all) => Moves {
+                    allowed: here.ite(&moves.allowed, &all.allowed)?,
+                    update: here.ite(&update, &all.update)?,
+                    ..all
+                },
+            });
+        }
+        Ok(all.unwrap_or_else(|| self.memoryless(manager.constant(false))))
+    }
+
+    /// A goal needs no turn of its own if it can be served during all the others.
+    fn serve_together(&self, rest: &Subgame, turns: &mut Vec<(Moves, &Bdd)>) -> Result<(), Limit> {
+        let (choices, own) = if self.winner == self.game.first {
+            (&rest.states, &self.game.first_signals)
+        } else {
+            (&rest.halves, &self.game.second_signals)
+        };
+        'goals: for at in (0..turns.len()).rev() {
+            if turns.len() < 2 || turns[at].0.height > 0 {
+                continue;
+            }
+            let mut joint = Vec::new();
+            for (moves, _) in turns.iter() {
+                let both = moves.allowed.and(&turns[at].0.allowed)?;
+                if !choices.entails(&both.exists(own)?)? {
+                    continue 'goals;
+                }
+                joint.push(both);
+            }
+            turns.iter_mut().zip(joint).for_each(|((moves, _), both)| moves.allowed = both);
+            turns.remove(at);
+        }
+        Ok(())
+    }
+}

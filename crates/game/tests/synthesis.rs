@@ -1,0 +1,162 @@
+//! The engine's answers against the model checker, and its limits.
+
+use std::time::Duration;
+
+use latchwork_budget::{Budget, Limit};
+use latchwork_game::{solve, winner};
+use latchwork_ltl::strategy::{formulas, seeded};
+use latchwork_ltl::{Formula, MAX_DEPTH, Signal, Signals};
+use latchwork_spec::{List, Parts, Player, Property, Semantics, Spec};
+use latchwork_verify::{Circuit, Native, Verdict, Verifier};
+use proptest::prelude::{Strategy, any, prop_oneof};
+use proptest::{collection, prop_assert_eq, proptest};
+
+const SIGNALS: u32 = 4;
+
+/// Solves `spec`, and has the checker prove the witness.
+fn proved(spec: &Spec) -> (Player, Circuit) {
+    let budget = Budget::unlimited();
+    let (player, circuit) = solve(spec, &budget).unwrap();
+    let verdict = Native::default().prepare(spec).unwrap().check(&circuit, player, &budget).unwrap();
+    let formula = spec.formula();
+    assert!(verdict == Verdict::Holds, "{player:?} on {} with\n{circuit}", formula.display(spec.signals()));
+    (player, circuit)
+}
+
+fn spec_of(inputs: usize, moore: bool, parts: Parts) -> Spec {
+    let semantics = if moore { Semantics::Moore } else { Semantics::Mealy };
+    Spec::new(Signals::new(["a", "b", "c", "d"]).unwrap(), inputs, Parts { semantics, ..parts }).unwrap()
+}
+
+/// The same game with the players' roles exchanged.
+fn dual(spec: &Spec) -> Spec {
+    let outputs = spec.outputs().len();
+    let formula = spec.formula().substitute(|signal| Formula::atom(Signal((signal.0 + outputs as u32) % SIGNALS)));
+    spec_of(outputs, spec.semantics() == Semantics::Mealy, Parts::new([], [!formula]))
+}
+
+/// Random formulas are mostly settled in a few steps, so many are put in the shapes that specifications have.
+fn properties() -> impl Strategy<Value = Formula> + Clone {
+    let small = || formulas(SIGNALS, 2);
+    let recurrence = || small().prop_map(|a| a.finally().globally());
+    let literal = || {
+        (0..SIGNALS, any::<bool>())
+            .prop_map(|(at, sign)| (Formula::atom(Signal(at)), sign))
+            .prop_map(|(a, sign)| if sign { a } else { !a })
+    };
+    prop_oneof![
+        formulas(SIGNALS, 3),
+        recurrence(),
+        (recurrence(), recurrence()).prop_map(|(a, b)| a.iff(b)),
+        (small(), small()).prop_map(|(a, b)| a.implies(b.finally()).globally()),
+        (small(), literal()).prop_map(|(a, b)| a.implies(b.next()).globally()),
+        (literal(), literal()).prop_map(|(a, b)| a.iff(b).globally()),
+    ]
+}
+
+fn specs() -> impl Strategy<Value = Spec> {
+    let list = |list, most| collection::vec(properties(), 0..=most).prop_map(move |all| Property::listed(list, all));
+    let plain = (list(List::Assumptions, 2), list(List::Guarantees, 3)).prop_map(|(assumptions, guarantees)| Parts {
+        assumptions,
+        guarantees,
+        ..Parts::default()
+    });
+    let full = (list(List::Initially, 1), list(List::Unconditional, 1), plain.clone());
+    let full = full.prop_map(|(initially, unconditional, parts)| Parts { initially, unconditional, ..parts });
+    let nested = formulas(SIGNALS, 5).prop_map(|formula| Parts::new([], [formula]));
+    let tracked = formulas(SIGNALS - 1, 4)
+        .prop_map(|formula| Parts::new([], [formula.iff(Formula::atom(Signal(SIGNALS - 1)).finally().globally())]));
+    let inputs = prop_oneof![8 => 1..SIGNALS as usize, 1 => 0..=SIGNALS as usize];
+    (inputs, any::<bool>(), prop_oneof![3 => plain, 1 => full, 1 => nested, 1 => tracked])
+        .prop_map(|(inputs, moore, parts)| spec_of(inputs, moore, parts))
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn the_checker_accepts_the_witness(spec in specs()) {
+        let (player, circuit) = proved(&spec);
+        prop_assert_eq!((circuit.input_count(), circuit.outputs().len()), (spec.reads(player).len(), spec.drives(player).len()));
+    }
+
+    #[test]
+    fn exactly_one_player_wins(spec in specs()) {
+        let budget = Budget::unlimited();
+        prop_assert_eq!(winner(&spec, &budget)?.opponent(), winner(&dual(&spec), &budget)?, "{:?}", spec.to_record());
+    }
+}
+
+fn names(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|index| format!("{prefix}{index}")).collect()
+}
+
+fn joined(separator: &str, count: usize, part: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| format!("({})", part(index))).collect::<Vec<_>>().join(separator)
+}
+
+fn arbiter(clients: usize) -> Spec {
+    let others = |own| joined(" & ", clients, |at| if at == own { "true".into() } else { format!("!g{at}") });
+    let formula = joined(" & ", clients, |at| format!("G (r{at} -> F g{at}) & G (g{at} -> {})", others(at)));
+    Spec::from_formula(&formula, names("r", clients), names("g", clients)).unwrap()
+}
+
+#[test]
+fn whoever_moves_first_cannot_copy() {
+    let copy = Spec::from_formula("G (r <-> g)", ["r"], ["g"]).unwrap();
+    assert_eq!(proved(&copy).0, Player::System);
+    assert_eq!(proved(&copy.with_semantics(Semantics::Moore)).0, Player::Environment);
+}
+
+#[test]
+fn a_broken_invariant_loses_wherever_the_step_leads() {
+    let spec = Spec::from_formula("!a & !c & (F (a xor b) | (G F a xor G F (a -> c)))", ["c"], ["a", "b"]).unwrap();
+    assert_eq!(proved(&spec).0, Player::Environment);
+}
+
+#[test]
+fn an_output_copies_an_input_that_is_otherwise_one_sided() {
+    let spec = Spec::from_formula("G (r <-> g) & G (g -> F h) & G F !h", ["r"], ["g", "h"]).unwrap();
+    assert_eq!(proved(&spec).0, Player::System);
+}
+
+#[test]
+fn an_arbiter_ignores_its_requests() {
+    let (player, circuit) = proved(&arbiter(6));
+    let read = circuit.cone(circuit.outputs().iter().copied());
+    assert_eq!(player, Player::System);
+    assert!((0..6).all(|request| !read[circuit.input_lit(request).var()]));
+    assert!(circuit.size() <= 9);
+}
+
+#[test]
+fn signals_and_acceptance_sets_have_no_fixed_limit() {
+    let formula = format!("({}) <-> G F done", joined(" & ", 140, |at| format!("G F p{at}")));
+    let spec = Spec::from_formula(&formula, names("p", 140), ["done"]).unwrap();
+    assert_eq!(winner(&spec, &Budget::unlimited()), Ok(Player::System));
+}
+
+#[test]
+fn the_deepest_formula_fits_the_stack() {
+    let [r, g] = [0, 2].map(|at| Formula::atom(Signal(at)));
+    let late = (3..MAX_DEPTH).fold(g, |formula, _| formula.next());
+    let spec = spec_of(2, false, Parts::new([], [r.iff(late)]));
+    assert_eq!(winner(&spec, &Budget::unlimited()), Ok(Player::System));
+}
+
+#[test]
+fn each_limit_ends_a_hard_game() {
+    // Each of the disjunctions of these invariants is an obligation of its own.
+    let formula = format!("G ({})", joined(" | ", 40, |at| format!("G (a{at} <-> b{at}) & G (a{at} | X X b{at})")));
+    let spec = Spec::from_formula(&formula, names("a", 40), names("b", 40)).unwrap();
+    let cancelled = Budget::unlimited();
+    cancelled.cancel();
+    let cases = [
+        (Budget::within(Duration::from_millis(20)), Limit::Time),
+        (Budget::unlimited().with_memory(1_000_000), Limit::Memory),
+        (cancelled, Limit::Cancelled),
+    ];
+    for (budget, limit) in cases {
+        assert_eq!(solve(&spec, &budget), Err(limit));
+    }
+}
