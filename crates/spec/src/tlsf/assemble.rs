@@ -1,6 +1,6 @@
 //! From a parsed file to a specification: declares the names, expands the entries, and applies the semantics.
 
-use latchwork_ltl::{Formula, Signals};
+use latchwork_ltl::{Formula, Op, Signal, Signals};
 use rustc_hash::FxHashSet;
 
 use super::evaluate::{Evaluator, Global};
@@ -15,6 +15,9 @@ const MAX_SIZE: usize = 200_000_000;
 
 /// What a signal costs of the evaluator's budget, which keeps their number near a million.
 const STEPS_PER_SIGNAL: usize = 40;
+
+/// What a node of a split property costs of that budget.
+const STEPS_PER_NODE: usize = 4;
 
 pub(super) fn spec(document: &Document<'_>, overrides: &[(String, i64)]) -> Result<Spec, Error> {
     let known: Vec<_> = document.parameters.iter().map(|parameter| document.spelling(parameter.name.word)).collect();
@@ -134,10 +137,11 @@ impl<'a> Assembly<'a> {
         if self.size > MAX_SIZE {
             return Err(TlsfFault::TooLarge.at(offset));
         }
+        self.evaluator.spend(split_cost(formula, 0), offset)?;
         let place = Place::Tlsf { section, line };
         let mut conjuncts = formula.conjuncts();
         if self.delays_outputs() {
-            let delay = |signal: latchwork_ltl::Signal| {
+            let delay = |signal: Signal| {
                 let atom = Formula::atom(signal);
                 if signal.index() < self.input_count { atom } else { atom.next() }
             };
@@ -181,6 +185,15 @@ impl<'a> Assembly<'a> {
             assumptions,
             guarantees,
         }
+    }
+}
+
+/// The work of [`Formula::conjuncts`], which repeats the `G`s and `X`s above each conjunct.
+fn split_cost(formula: &Formula, above: usize) -> usize {
+    match formula.op() {
+        Op::And => formula.operands().iter().map(|operand| split_cost(operand, above)).sum(),
+        Op::Globally | Op::Next => split_cost(&formula.operands()[0], above + 1),
+        _ => STEPS_PER_NODE * (above + 1),
     }
 }
 
