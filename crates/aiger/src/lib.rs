@@ -22,6 +22,7 @@
 mod builder;
 mod circuit;
 mod clean;
+mod export;
 mod labels;
 mod lit;
 mod read;
@@ -30,6 +31,7 @@ mod write;
 
 pub use builder::Builder;
 pub use circuit::{Circuit, Latch, Malformed, Reset};
+pub use export::TooLargeToDraw;
 pub use lit::Lit;
 pub use read::{Cause, MAX_INPUTS, MAX_VARIABLES, ParseError};
 pub use simulate::Simulator;

@@ -1,0 +1,85 @@
+//! Verilog and binary AIGER through Yosys, and diagrams through an XML parser.
+
+use std::fs;
+use std::process::Command;
+
+use latchwork_aiger::{Circuit, Lit, TooLargeToDraw};
+use latchwork_ltl::strategy::seeded;
+use proptest::prelude::*;
+
+use crate::random::{ALL_RESETS, FIXED_RESETS, circuits, run, stimuli};
+
+/// What Yosys makes of `file`, as a circuit whose first input is the clock.
+fn through_yosys(reader: &str, file: &[u8]) -> Circuit {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in"), file).unwrap();
+    let script = format!("{reader} in; proc; check -assert; techmap; aigmap; write_aiger -ascii -symbols out");
+    let output = Command::new("yosys").args(["-q", "-p", &script]).current_dir(&folder).output();
+    let output = output.expect("these tests need Yosys: install the package `yosys`");
+    assert!(output.status.success(), "{output:?}");
+    Circuit::parse(&fs::read(folder.path().join("out")).unwrap()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn yosys_finds_the_same_behaviour_before_and_after_a_reset(
+        circuit in circuits(FIXED_RESETS, 12).prop_filter("no outputs", |circuit| !circuit.outputs().is_empty()),
+        stimuli in stimuli(),
+    ) {
+        let loaded = through_yosys("read_verilog", circuit.to_verilog("top").as_bytes());
+        let (inputs, reset): (Vec<u8>, _) = (stimuli.iter().map(|inputs| inputs << 2).collect(), vec![0b10]);
+        let outputs = run(&loaded, &[&inputs[..], &reset, &inputs].concat());
+        let expected = run(&circuit, &stimuli);
+        prop_assert_eq!((&outputs[..inputs.len()], &outputs[inputs.len() + 1..]), (&expected[..], &expected[..]));
+    }
+}
+
+#[test]
+fn awkward_names_survive_in_verilog() {
+    let circuit: Circuit = "aag 7 5 1 3 1\n2\n4\n6\n8\n10\n12 14 12\n14\n12\n1\n14 4 2\n".parse().unwrap();
+    let circuit = circuit.with_names(["wire", "r[0]", "clk", "two words", "n0"], ["release", "g'", "g'"]);
+    for reader in ["read_verilog", "read_verilog -sv"] {
+        let loaded = through_yosys(reader, circuit.clone().with_comment("a\nb").to_verilog("3 way").as_bytes());
+        let inputs: Vec<_> = (1..7).map(|index| loaded.input_name(index).unwrap()).collect();
+        assert_eq!(inputs, ["rst", "wire", "r[0]", "clk", "two_words", "n0"]);
+        assert_eq!((loaded.output_name(0), loaded.output_name(1)), (Some("release"), Some("g'")));
+    }
+}
+
+#[test]
+fn yosys_reads_binary_aiger() {
+    let circuit: Circuit = "aag 5 2 0 1 3\n2\n4\n11\n6 5 2\n8 4 3\n10 9 7\n".parse().unwrap();
+    let loaded = through_yosys("read_aiger", &circuit.to_binary());
+    assert_eq!(run(&loaded, &[0, 1, 2, 3]), [[false], [true], [true], [false]]);
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_diagram_shows_each_part_once(circuit in circuits(ALL_RESETS, 20)) {
+        let circuit = circuit.with_names(["a<b", "&"], ["\"g\""]);
+        let svg = circuit.to_svg()?;
+        let document = roxmltree::Document::parse(&svg)?;
+        let class = |name| document.descendants().filter(move |node| node.attribute("class") == Some(name));
+        let mut places: Vec<_> = class("gate").map(|gate| gate.attribute("d")).collect();
+        places.sort();
+        places.dedup();
+        let (latches, nexts) = (circuit.latches().len(), circuit.latches().iter().map(|latch| &latch.next));
+        let negations = circuit.gates().iter().flatten().chain(circuit.outputs()).chain(nexts).filter(|lit| lit.is_negated());
+        prop_assert_eq!(
+            [places.len(), class("latch").count(), class("feedback").count(), class("not").count()],
+            [circuit.gates().len(), latches, latches, negations.count()]
+        );
+        for name in [circuit.input_name(0), circuit.input_name(1), circuit.output_name(0)].into_iter().flatten() {
+            prop_assert!(document.descendants().any(|node| node.text() == Some(name)));
+        }
+    }
+}
+
+#[test]
+fn a_huge_circuit_is_not_drawn() {
+    assert_eq!(Circuit::new(3000, vec![], vec![], vec![Lit(2)]).unwrap().to_svg(), Err(TooLargeToDraw(3001)));
+}
