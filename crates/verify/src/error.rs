@@ -1,5 +1,7 @@
 //! Why a check cannot be made.
 
+use std::path::PathBuf;
+
 use latchwork_spec::Place;
 
 /// A fault that leaves no room for a verdict.
@@ -40,6 +42,17 @@ pub enum Error {
     /// A property, written out, is too long to walk.
     #[error("{0} is too large to check")]
     TooLarge(Place),
+    /// There is no external checker to run.
+    #[error("neither nuXmv nor NuSMV is on PATH")]
+    NoChecker,
+    /// The external checker is missing, crashed, or gave an answer that cannot be believed.
+    #[error("the checker `{}` {cause}", .program.display())]
+    Checker {
+        /// The checker.
+        program: PathBuf,
+        /// What it did.
+        cause: String,
+    },
 }
 
 fn listed(names: &[String]) -> String {

@@ -20,6 +20,8 @@
 mod binding;
 mod error;
 mod native;
+mod report;
+mod smv;
 mod verdict;
 
 pub use binding::aligned;
@@ -28,6 +30,7 @@ pub use latchwork_aiger::Circuit;
 pub use latchwork_budget::{Budget, Limit};
 pub use latchwork_spec::{Player, Spec};
 pub use native::{Method, Native};
+pub use smv::{Nuxmv, to_smv};
 pub use verdict::{Counterexample, Verdict, Violation};
 
 /// A model checker.

@@ -1,6 +1,9 @@
-//! The native checker through its public interface.
+//! The checkers through their public interface.
 
 mod binding;
+#[cfg(unix)]
+mod nuxmv;
 mod random;
 mod reference;
+mod report;
 mod scale;

@@ -12,7 +12,7 @@ use proptest::sample::{Index, select};
 use crate::reference;
 
 /// Specifications with `width` inputs and as many outputs, and up to `most` properties in each long list.
-fn specs(width: u32, depth: u32, most: usize) -> impl Strategy<Value = Spec> {
+pub fn specs(width: u32, depth: u32, most: usize) -> impl Strategy<Value = Spec> {
     let list = move |most: usize| vec(formulas(2 * width, depth), 0..=most);
     let rare = move || prop_oneof![3 => Just(Vec::new()), 1 => list(1)];
     let semantics = select(vec![Semantics::Mealy, Semantics::Moore]);
@@ -40,7 +40,7 @@ fn circuit(width: usize, resets: &[Reset], gates: usize, picks: &[Index], moore:
     Circuit::new(width, latches, gates, outputs).unwrap()
 }
 
-fn circuits(width: usize, latches: usize, gates: usize) -> impl Strategy<Value = (Circuit, Player)> {
+pub fn circuits(width: usize, latches: usize, gates: usize) -> impl Strategy<Value = (Circuit, Player)> {
     let resets = vec(select(vec![Reset::Zero, Reset::Zero, Reset::Zero, Reset::One, Reset::Free]), 0..=latches);
     (resets, 0..=gates, vec(any::<Index>(), 101), prop::bool::weighted(0.6), any::<bool>()).prop_map(
         move |(resets, gates, picks, moore, realizable)| {
@@ -49,7 +49,7 @@ fn circuits(width: usize, latches: usize, gates: usize) -> impl Strategy<Value =
     )
 }
 
-fn assert_replays(spec: &Spec, circuit: &Circuit, player: Player, counterexample: &Counterexample) {
+pub fn assert_replays(spec: &Spec, circuit: &Circuit, player: Player, counterexample: &Counterexample) {
     let Counterexample { lasso, property, periodic } = counterexample;
     assert_eq!(lasso.satisfies(&spec.formula()), player == Player::Environment);
     assert!(property.as_ref().map_or(player == Player::Environment, |property| !lasso.satisfies(&property.formula)));

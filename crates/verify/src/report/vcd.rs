@@ -1,0 +1,40 @@
+//! Value change dumps (IEEE 1364), for waveform viewers.
+
+use std::fmt::from_fn;
+
+use latchwork_ltl::Signal;
+use latchwork_spec::{Player, Spec};
+
+use crate::Counterexample;
+
+impl Counterexample {
+    /// The trace as a VCD file with one step a nanosecond. The wire `loop` is high in the steps that repeat for ever.
+    pub fn to_vcd(&self, spec: &Spec) -> String {
+        let lasso = self.shortest(spec);
+        let loop_wire = spec.signals().len();
+        let value = |step: usize, wire: usize| {
+            if wire == loop_wire { step >= lasso.loop_start() } else { lasso.get(step, Signal(wire as u32)) }
+        };
+        let dump = from_fn(|out| {
+            writeln!(out, "$timescale 1ns $end\n$scope module counterexample $end")?;
+            for (scope, driver) in [("inputs", Player::Environment), ("outputs", Player::System)] {
+                writeln!(out, "$scope module {scope} $end")?;
+                for wire in spec.drives(driver) {
+                    let name = spec.signals().names()[wire]
+                        .replace(|letter: char| letter.is_whitespace() || letter == '$', "_");
+                    writeln!(out, "$var wire 1 s{wire} {name} $end")?;
+                }
+                writeln!(out, "$upscope $end")?;
+            }
+            writeln!(out, "$var wire 1 s{loop_wire} loop $end\n$upscope $end\n$enddefinitions $end")?;
+            for step in 0..lasso.steps() {
+                writeln!(out, "#{step}")?;
+                for wire in (0..=loop_wire).filter(|&wire| step == 0 || value(step, wire) != value(step - 1, wire)) {
+                    writeln!(out, "{}s{wire}", u8::from(value(step, wire)))?;
+                }
+            }
+            writeln!(out, "#{}", lasso.steps())
+        });
+        dump.to_string()
+    }
+}
