@@ -73,5 +73,6 @@ pub fn from_wires(inputs: usize, latches: usize, gates: usize, wires: &[Lit]) ->
     let (operands, roots) = wires.split_at(2 * gates);
     let (outputs, nexts) = roots.split_at(roots.len() - latches);
     let latches = nexts.iter().copied().map(Latch::new).collect();
-    Circuit::new(inputs, latches, operands.as_chunks().0.to_vec(), outputs.to_vec()).expect("wires read earlier variables")
+    Circuit::new(inputs, latches, operands.as_chunks().0.to_vec(), outputs.to_vec())
+        .expect("wires read earlier variables")
 }

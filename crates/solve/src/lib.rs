@@ -14,11 +14,13 @@
 mod cegis;
 mod edit;
 mod effort;
+mod race;
 mod search;
 mod shrink;
 mod solution;
 
 pub use effort::Effort;
+pub use race::{Choice, Options, Proposer, minimize, play, race, winner};
 pub use search::Search;
 pub use shrink::{shrink, tidied};
 pub use solution::{Engine, Error, Solution};

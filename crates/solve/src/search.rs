@@ -117,7 +117,8 @@ impl<'a> Climb<'a> {
         let Self { problem, latches, .. } = self;
         let (latches, gates) = (*latches, self.size - *latches);
         if self.tables_help && latches == self.needed_latches && latches <= TABLE_LATCHES && gates > 0 {
-            let table = self.table.get_or_insert_with(|| Cegis::new(problem, RECALLED, |_| Table::new(problem, latches)));
+            let table =
+                self.table.get_or_insert_with(|| Cegis::new(problem, RECALLED, |_| Table::new(problem, latches)));
             let outcome = table.run(problem, effort);
             if outcome.is_ok() || table.rounds > TABLE_ROUNDS {
                 self.table = None;

@@ -78,4 +78,10 @@ pub enum Error {
     /// The checker could not do its work.
     #[error(transparent)]
     Verify(#[from] latchwork_verify::Error),
+    /// The model was to answer alone, and has no answer.
+    #[error("the model has no answer: {0}")]
+    NoProposal(String),
+    /// The checker refuted a circuit that should win: one that the caller gave or, by a fault, the game engine's.
+    #[error("the checker refuted the circuit (engine: {0})")]
+    Refuted(Engine),
 }

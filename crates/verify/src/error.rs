@@ -55,6 +55,14 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether the fault is the circuit's, so that other circuits can still be checked.
+    pub fn is_about_circuit(&self) -> bool {
+        use Error::{ForeignSignals, MissingOutputs, RepeatedSignal, SignalCount};
+        matches!(self, ForeignSignals { .. } | RepeatedSignal { .. } | SignalCount { .. } | MissingOutputs(_))
+    }
+}
+
 fn listed(names: &[String]) -> String {
     format!("[{}]", names.join(", "))
 }

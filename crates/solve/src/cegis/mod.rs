@@ -38,7 +38,15 @@ impl<'a> Problem<'a> {
         let condition = Condition::new(spec, player);
         let used = condition.used_signals(spec.signals().len());
         let (used_inputs, used_outputs) = (used[spec.reads(player)].to_vec(), used[spec.drives(player)].to_vec());
-        Self { prepared, player, used_inputs, used_outputs, moore: spec.moves_first(player), runs: Vec::new(), condition }
+        Self {
+            prepared,
+            player,
+            used_inputs,
+            used_outputs,
+            moore: spec.moves_first(player),
+            runs: Vec::new(),
+            condition,
+        }
     }
 
     /// Whether `circuit` wins. If a run beats it, that run is kept.
@@ -93,7 +101,11 @@ pub struct Cegis {
 
 impl Cegis {
     /// Starts with the last `recalled` runs of `problem`.
-    pub fn new<T: Template + 'static>(problem: &Problem<'_>, recalled: usize, make: impl FnOnce(&mut Cnf) -> T) -> Self {
+    pub fn new<T: Template + 'static>(
+        problem: &Problem<'_>,
+        recalled: usize,
+        make: impl FnOnce(&mut Cnf) -> T,
+    ) -> Self {
         let mut cnf = Cnf::new();
         let template = Box::new(make(&mut cnf));
         let next_run = problem.runs.len().saturating_sub(recalled);

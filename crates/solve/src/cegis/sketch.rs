@@ -26,11 +26,13 @@ impl Sketch {
     pub fn new(cnf: &mut Cnf, problem: &Problem<'_>, latches: usize, gates: usize, options: Vec<Vec<Lit>>) -> Self {
         let wire = |options: Vec<Lit>| {
             let is_fixed = options.len() == 1;
-            let wire: Wire = options.into_iter().map(|lit| (lit, if is_fixed { Lit::TRUE } else { cnf.fresh() })).collect();
+            let wire: Wire =
+                options.into_iter().map(|lit| (lit, if is_fixed { Lit::TRUE } else { cnf.fresh() })).collect();
             cnf.clause(wire.iter().map(|&(_, selected)| selected));
             wire
         };
-        let sketch = Self { inputs: problem.used_inputs.len(), latches, gates, wires: options.into_iter().map(wire).collect() };
+        let sketch =
+            Self { inputs: problem.used_inputs.len(), latches, gates, wires: options.into_iter().map(wire).collect() };
         if problem.moore {
             sketch.require_moore(cnf);
         }
@@ -41,13 +43,13 @@ impl Sketch {
     pub fn complete(cnf: &mut Cnf, problem: &Problem<'_>, latches: usize, gates: usize) -> Self {
         let first_gate = 1 + problem.used_inputs.len() + latches;
         let below = |end: usize| Self::literals(problem, end);
-        let mut options: Vec<Vec<Lit>> = (0..2 * gates).map(|wire| below(first_gate + wire / 2)[2..].to_vec()).collect();
+        let mut options: Vec<Vec<Lit>> =
+            (0..2 * gates).map(|wire| below(first_gate + wire / 2)[2..].to_vec()).collect();
         let all = below(first_gate + gates);
         options.extend(problem.used_outputs.iter().map(|&used| if used { all.clone() } else { vec![Lit::FALSE] }));
         // A latch that stays low or copies itself is a constant.
-        let nexts = (first_gate - latches..first_gate).map(|latch| {
-            all.iter().copied().filter(|&lit| lit != Lit::FALSE && lit != Lit::from_var(latch)).collect()
-        });
+        let nexts = (first_gate - latches..first_gate)
+            .map(|latch| all.iter().copied().filter(|&lit| lit != Lit::FALSE && lit != Lit::from_var(latch)).collect());
         options.extend(nexts);
         let sketch = Self::new(cnf, problem, latches, gates, options);
         sketch.break_symmetries(cnf);
@@ -125,7 +127,8 @@ impl Template for Sketch {
     }
 
     fn decode(&self, cnf: &Cnf) -> Circuit {
-        let chosen = |wire: &Wire| wire.iter().find(|(_, selected)| cnf.value(*selected)).map_or(Lit::FALSE, |option| option.0);
+        let chosen =
+            |wire: &Wire| wire.iter().find(|(_, selected)| cnf.value(*selected)).map_or(Lit::FALSE, |option| option.0);
         from_wires(self.inputs, self.latches, self.gates, &self.wires.iter().map(chosen).collect::<Vec<_>>())
     }
 }

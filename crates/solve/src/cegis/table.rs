@@ -52,7 +52,8 @@ impl Template for Table {
         let outputs = self.used_outputs.len();
         let column = |column: usize| {
             let first = if self.moore && column < outputs { self.inputs } else { 0 };
-            let rows: Vec<_> = self.rows.iter().map(|(key, values)| (&key[first..], cnf.value(values[column]))).collect();
+            let rows: Vec<_> =
+                self.rows.iter().map(|(key, values)| (&key[first..], cnf.value(values[column]))).collect();
             decision_tree(&mut builder, &sources[first..], &rows)
         };
         let roots: Vec<Lit> = (0..outputs + self.latches).map(column).collect();

@@ -62,7 +62,7 @@ impl<'a> Descent<'a> {
 }
 
 /// Takes a spent limit for the end of a turn, not for a failure.
-fn turn<T>(outcome: Result<T, Error>) -> Result<(), Error> {
+pub(crate) fn turn<T>(outcome: Result<T, Error>) -> Result<(), Error> {
     match outcome {
         Ok(_) | Err(Error::Limit(_)) => Ok(()),
         Err(error) => Err(error),

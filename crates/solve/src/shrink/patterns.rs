@@ -74,7 +74,11 @@ pub fn stimuli(problem: &Problem<'_>, runs: &[Lasso]) -> Stimuli {
         for (lane, run) in runs.iter().enumerate() {
             // The last run also fills the lanes that are left.
             let lanes = if lane + 1 == runs.len() { !0 << lane } else { 1 << lane };
-            words.iter_mut().zip(problem.letter(run, time)).filter(|(_, high)| *high).for_each(|(word, _)| *word |= lanes);
+            words
+                .iter_mut()
+                .zip(problem.letter(run, time))
+                .filter(|(_, high)| *high)
+                .for_each(|(word, _)| *word |= lanes);
         }
         words
     };

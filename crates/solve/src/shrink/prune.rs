@@ -39,7 +39,8 @@ pub fn prune(descent: &mut Descent<'_>, next: &mut usize, effort: &Effort) -> Re
 /// Many circuits of one size win. This picks the plainest, which is the easiest to read and to learn.
 pub fn tidied(prepared: &dyn Prepared, player: Player, circuit: &Circuit, effort: &Effort) -> Result<Circuit, Error> {
     let mut descent = Descent::new(prepared, player, circuit, 0);
-    let (inputs, latches, gates) = (circuit.input_count(), descent.current.latches().len(), descent.current.gates().len());
+    let (inputs, latches, gates) =
+        (circuit.input_count(), descent.current.latches().len(), descent.current.gates().len());
     let mut lits = wires(&descent.current);
     let mut sweep = || {
         let mut changed = false;

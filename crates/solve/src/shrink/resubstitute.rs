@@ -76,7 +76,13 @@ impl Resubstitution {
 
     /// Makes up to `moves` moves. Ends early when a latch has been replaced, since the patterns then change, and
     /// falls back to the smallest circuit on the way.
-    fn walk(&mut self, walk: &mut Walk<'_>, descent: &mut Descent<'_>, moves: usize, effort: &Effort) -> Result<(), Error> {
+    fn walk(
+        &mut self,
+        walk: &mut Walk<'_>,
+        descent: &mut Descent<'_>,
+        moves: usize,
+        effort: &Effort,
+    ) -> Result<(), Error> {
         let (mut smallest, mut made) = (walk.circuit.clone(), 0);
         let outcome = loop {
             if let Err(limit) = effort.spend(1 + (std::mem::take(&mut walk.work) / WORDS_PER_WORK) as u64) {
@@ -209,7 +215,8 @@ impl<'a> Walk<'a> {
         let mut barred = fan_out(&self.circuit, |source| source == var);
         let care = self.observable(var, &barred);
         if self.moore && self.circuit.outputs().iter().any(|output| barred[output.var()]) {
-            barred = fan_out(&self.circuit, |source| source == var || (1..=self.circuit.input_count()).contains(&source));
+            barred =
+                fan_out(&self.circuit, |source| source == var || (1..=self.circuit.input_count()).contains(&source));
         }
         let freed = self.freed(var);
         freed.iter().for_each(|&own| barred[own] = true);
@@ -217,10 +224,14 @@ impl<'a> Walk<'a> {
         divisors.shuffle(random);
         self.work += 40 * barred.len();
 
-        let [off, on] = [!0, 0].map(|flip: u64| self.column(var).iter().zip(&care).map(|(word, care)| (word ^ flip) & care).collect::<Vec<_>>());
+        let [off, on] = [!0, 0].map(|flip: u64| {
+            self.column(var).iter().zip(&care).map(|(word, care)| (word ^ flip) & care).collect::<Vec<_>>()
+        });
         let most = (freed.len() + usize::from(may_rise)).min(MAX_GATES);
         let first = if may_rise { most } else { 0 };
-        let Some(chain) = (first..=most).find_map(|gates| self.express(&on, &off, &divisors, gates)) else { return false };
+        let Some(chain) = (first..=most).find_map(|gates| self.express(&on, &off, &divisors, gates)) else {
+            return false;
+        };
         let changed = replaced(&self.circuit, var, &chain);
         self.work += 150 * barred.len();
         if changed == self.circuit {

@@ -45,7 +45,8 @@ fn window(descent: &mut Descent<'_>, circuit: &Circuit, lost: usize) -> Vec<Vec<
     };
 
     // The window grows along wires, in either direction.
-    let mut open: Vec<bool> = (0..lits.len()).map(|wire| lits[wire].var() == lost || owner(wire) == Some(lost)).collect();
+    let mut open: Vec<bool> =
+        (0..lits.len()).map(|wire| lits[wire].var() == lost || owner(wire) == Some(lost)).collect();
     for _ in 0..descent.random.random_range(1..=EXTRA_WIRES) {
         let mut touched = vec![false; circuit.var_count()];
         for wire in (0..lits.len()).filter(|&wire| open[wire]) {

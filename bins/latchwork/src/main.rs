@@ -1,0 +1,71 @@
+//! `latchwork`: synthesises, checks and shrinks circuits.
+
+mod batch;
+mod check;
+mod convert;
+mod input;
+mod limits;
+mod output;
+mod synth;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Synthesises tiny AIGER circuits from temporal logic, and proves them correct.
+#[derive(Parser)]
+#[command(name = "latchwork", version)]
+#[command(after_help = "Exit status: 0 realizable or holds, 1 unrealizable or violated, 2 bad input, 3 unknown.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log the engines' progress to standard error
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find a controller, or a counter-strategy if there is none
+    Synth(synth::Synth),
+    /// Model-check a circuit, or a batch of them
+    Check(check::Args),
+    /// Make a correct circuit smaller
+    Minimize(synth::Minimize),
+    /// Write a specification in another format
+    Convert(convert::Args),
+}
+
+/// The exit status.
+#[derive(Clone, Copy)]
+enum Status {
+    Yes = 0,
+    No = 1,
+    BadInput = 2,
+    Unknown = 3,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    if cli.verbose {
+        let log = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr);
+        log.with_timer(tracing_subscriber::fmt::time::uptime()).init();
+    }
+    let outcome = match cli.command {
+        Command::Synth(args) => args.execute(),
+        Command::Check(args) => args.execute(),
+        Command::Minimize(args) => args.execute(),
+        Command::Convert(args) => args.execute(),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        if error.downcast_ref().is_none_or(|error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

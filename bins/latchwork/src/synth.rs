@@ -1,0 +1,135 @@
+//! `synth` and `minimize`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use latchwork::{Choice, Engine, Error, Options, Player};
+
+use crate::Status;
+use crate::input::{Parameters, Source, read_circuit};
+use crate::limits::{Limits, seconds};
+use crate::output::{Answer, Destination, unknown, verdict};
+
+/// The default time of `minimize`, whose only purpose is shrinking.
+const MINIMIZE_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Engines {
+    /// All of them; the smallest correct circuit wins
+    Auto,
+    /// The shipped transformer alone
+    Model,
+    /// The SAT search for a smallest circuit
+    Search,
+    /// The game solver, which is complete
+    Game,
+}
+
+#[derive(clap::Args)]
+pub struct Synth {
+    #[command(flatten)]
+    source: Source,
+    /// The engines to use
+    #[arg(long, default_value = "auto")]
+    engine: Engines,
+    /// Print the verdict alone
+    #[arg(long, conflicts_with_all = ["output", "format", "shrink"])]
+    realizability: bool,
+    /// Do not wait for the checker to prove the game engine's circuit
+    #[arg(long)]
+    no_verify: bool,
+    /// The time for shrinking [default: 12 ms for each latch and gate, at most 1.5 s]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    shrink: Option<Duration>,
+    /// The seed of the shrinker's random choices
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Synth {
+    pub fn execute(self) -> Result<Status> {
+        let budget = self.limits.guard()?;
+        let spec = self.source.read()?;
+        let engine = match self.engine {
+            Engines::Auto => Choice::Auto,
+            Engines::Model => Choice::Model,
+            Engines::Search => Choice::Search,
+            Engines::Game => Choice::Game,
+        };
+        let options = Options {
+            engine,
+            threads: self.limits.threads(),
+            verify: !self.no_verify,
+            shrink: self.shrink,
+            seed: self.seed,
+        };
+        let outcome = if self.realizability {
+            latchwork::winner(&spec, &options, &budget).map(|winner| (winner, None))
+        } else {
+            latchwork::synthesize_with(&spec, &options, &budget)
+                .map(|solution| (solution.player, Some(solution.circuit)))
+        };
+        Answer::give(|answer| match outcome {
+            Ok((winner, circuit)) => {
+                let status = verdict(answer, winner)?;
+                circuit.map_or(Ok(()), |circuit| self.destination.write(answer, &circuit)).map(|()| status)
+            }
+            Err(Error::Verify(error)) => Err(error.into()),
+            Err(reason) => Ok(unknown(answer, &reason)?),
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Minimize {
+    /// A TLSF file or a JSON record
+    spec: PathBuf,
+    /// An AIGER file
+    circuit: PathBuf,
+    #[command(flatten)]
+    parameters: Parameters,
+    /// The circuit plays the environment [default if the file starts with UNREALIZABLE]
+    #[arg(long)]
+    counter_strategy: bool,
+    /// The time for shrinking [default: all of --timeout, or else 5]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    shrink: Option<Duration>,
+    /// The seed of the shrinker's random choices
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Minimize {
+    pub fn execute(self) -> Result<Status> {
+        let budget = self.limits.guard()?;
+        let (spec, (circuit, is_marked)) = (self.parameters.read(&self.spec)?, read_circuit(&self.circuit)?);
+        let player = Player::from_realizable(!self.counter_strategy && !is_marked);
+        let shrink = self.shrink.or(budget.remaining()).or(Some(MINIMIZE_TIME));
+        let options = Options { threads: self.limits.threads(), shrink, seed: self.seed, ..Options::default() };
+        let outcome = latchwork::minimize(&spec, player, &circuit, &options, &budget);
+        Answer::give(|answer| match outcome {
+            Ok(solution) => {
+                let proof = if solution.smallest { ", proved smallest" } else { "" };
+                eprintln!("size {} to {}{proof}", circuit.size(), solution.circuit.size());
+                self.destination.write(answer, &solution.circuit).map(|()| Status::Yes)
+            }
+            Err(Error::Refuted(Engine::Given)) => {
+                bail!(
+                    "{}: the circuit does not meet the specification; `latchwork check` shows why",
+                    self.circuit.display()
+                )
+            }
+            Err(Error::Verify(error)) => Err(error).with_context(|| self.circuit.display().to_string()),
+            Err(reason) => Ok(unknown(answer, &reason)?),
+        })
+    }
+}

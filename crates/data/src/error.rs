@@ -1,0 +1,55 @@
+//! Why data cannot be read or made.
+
+use std::path::{Path, PathBuf};
+
+/// A fault in reading, making or writing data.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file or folder cannot be read or written.
+    #[error("{}: {error}", .path.display())]
+    Io {
+        /// Which.
+        path: PathBuf,
+        /// Why.
+        error: std::io::Error,
+    },
+    /// A specification cannot be read.
+    #[error(transparent)]
+    Spec(#[from] latchwork_spec::Error),
+    /// A pool of patterns cannot be used.
+    #[error("{}: {cause}", .path.display())]
+    Pool {
+        /// The pool's file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// An output file holds records that this generation did not write.
+    #[error("{}: line {line} is not from a generation with seed {seed}; choose another file", .path.display())]
+    Foreign {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1.
+        line: usize,
+        /// The present seed.
+        seed: u64,
+    },
+    /// The patterns give no more specifications of the kinds that are wanted.
+    #[error("{chains} chains in a row added nothing to {records} records; use more patterns or a smaller large share")]
+    Barren {
+        /// The chains since the last record.
+        chains: u64,
+        /// The records so far.
+        records: usize,
+    },
+    /// The teacher has failed for another reason than its budget.
+    #[error(transparent)]
+    Teacher(#[from] latchwork_solve::Error),
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        |error| Self::Io { path: path.into(), error }
+    }
+}

@@ -1,0 +1,70 @@
+//! Telling specifications apart up to the names of signals and the order of properties.
+//!
+//! Signals are coloured by the places in which they occur, as in the Weisfeiler-Leman test. Specifications that are
+//! the same up to renaming always get one fingerprint; a few that are not may share one too, which only ever keeps
+//! more out of a data set.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use latchwork_ltl::{Formula, Op};
+use latchwork_spec::{Player, Spec};
+use rustc_hash::FxHashSet;
+
+const ROUNDS: usize = 3;
+
+/// A hash of a specification that ignores names, unused signals, and the order of properties and of operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64);
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The place of an operand, where that matters.
+fn place(op: Op, index: usize) -> usize {
+    if matches!(op, Op::And | Op::Or | Op::Iff) { 0 } else { index }
+}
+
+/// The hash of `formula`. Each occurrence of a signal is noted with a hash of the path to it.
+fn walk(formula: &Formula, colours: &[u64], path: u64, occurrences: &mut Vec<(usize, u64)>) -> u64 {
+    let op = formula.op();
+    if let Op::Atom(signal) = op {
+        occurrences.push((signal.index(), path));
+        return colours[signal.index()];
+    }
+    let operands = formula.operands().iter().enumerate().map(|(index, operand)| {
+        let place = place(op, index);
+        hash((place, walk(operand, colours, hash((path, op, place)), occurrences)))
+    });
+    hash((op, operands.fold(0, u64::wrapping_add)))
+}
+
+impl Fingerprint {
+    /// The fingerprint of `spec`.
+    pub fn of(spec: &Spec) -> Self {
+        let (assumptions, guarantees) = spec.two_lists();
+        let mut properties = FxHashSet::default();
+        for (is_guarantee, list) in [(false, assumptions), (true, guarantees)] {
+            let conjuncts = list.iter().flat_map(|formula| formula.normalised().conjuncts());
+            properties.extend(conjuncts.map(|conjunct| (is_guarantee, conjunct)));
+        }
+        let is_output = |signal| u64::from(spec.drives(Player::System).contains(&signal));
+        let mut colours: Vec<u64> = (0..spec.signals().len()).map(is_output).collect();
+        let (mut whole, mut occurrences) = (0, Vec::new());
+        for _ in 0..ROUNDS {
+            let mut refined = colours.clone();
+            whole = hash(spec.semantics());
+            for (is_guarantee, formula) in &properties {
+                let own = hash((is_guarantee, walk(formula, &colours, 0, &mut occurrences)));
+                whole = whole.wrapping_add(own);
+                for (signal, path) in occurrences.drain(..) {
+                    refined[signal] = refined[signal].wrapping_add(hash((own, path)));
+                }
+            }
+            colours = refined;
+        }
+        Self(whole)
+    }
+}

@@ -1,0 +1,29 @@
+//! Data sets for reactive synthesis: patterns, chains of growing specifications, and their labels.
+//!
+//! ```
+//! use latchwork_data::{Generation, Pool, Symbolic};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let (labelled, open) = (folder.path().join("train.jsonl"), folder.path().join("open.jsonl"));
+//! let generation = Generation { count: 6, large_share: 0.0, ..Generation::default() };
+//! let tally = generation.run(&Pool::catalogue(), &Symbolic::default(), &labelled, &open, |_| {})?;
+//! assert_eq!((tally.realizable, tally.unrealizable), (3, 3));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod chain;
+mod error;
+mod files;
+mod fingerprint;
+mod generate;
+mod mine;
+mod pool;
+mod teacher;
+
+pub use error::Error;
+pub use files::read_specs;
+pub use fingerprint::Fingerprint;
+pub use generate::{Generation, LARGE, Tally};
+pub use mine::{Mined, mine};
+pub use pool::Pool;
+pub use teacher::{Symbolic, Teacher};

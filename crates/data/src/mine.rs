@@ -1,0 +1,70 @@
+//! Patterns from a folder of TLSF files.
+
+use std::path::{Path, PathBuf};
+
+use latchwork_ltl::{Formula, Signal};
+use latchwork_spec::{Player, Spec};
+use rayon::prelude::*;
+
+use crate::pool::WIDTH;
+use crate::{Error, Pool};
+
+/// The most nodes of a pattern.
+const MAX_SIZE: usize = 25;
+
+/// The outcome of [`mine`].
+#[derive(Debug)]
+pub struct Mined {
+    /// The patterns.
+    pub pool: Pool,
+    /// The files that were read.
+    pub files: usize,
+    /// The faults of those that were left out.
+    pub skipped: Vec<latchwork_spec::Error>,
+}
+
+/// Collects each property with at most 25 nodes, 5 inputs and 5 outputs from the `.tlsf` files under `folder`.
+///
+/// At most `per_file` assumptions and as many guarantees come from one file, so that a huge one cannot drown the rest.
+pub fn mine(folder: &Path, per_file: usize) -> Result<Mined, Error> {
+    let mut paths: Vec<PathBuf> = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.map_err(|error| Error::Io { path: folder.into(), error: error.into() })?.into_path();
+        paths.extend(path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tlsf")).then_some(path));
+    }
+    let read = |path: &PathBuf| {
+        let spec = Spec::read(path, &[])?;
+        let lists = [[spec.initially(), spec.assumptions()], [spec.unconditional(), spec.guarantees()]];
+        Ok(lists.map(|lists| {
+            let properties = lists.into_iter().flatten().flat_map(|property| property.formula.conjuncts());
+            properties.filter_map(|property| pattern(&spec, &property)).take(per_file).collect::<Vec<_>>()
+        }))
+    };
+    let mut mined = Mined { pool: Pool::default(), files: 0, skipped: Vec::new() };
+    for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
+        match outcome {
+            Ok([assumptions, guarantees]) => {
+                mined.pool.assumptions.extend(assumptions);
+                mined.pool.guarantees.extend(guarantees);
+                mined.files += 1;
+            }
+            Err(error) => mined.skipped.push(error),
+        }
+    }
+    if mined.pool.guarantees.is_empty() {
+        return Err(Error::Pool { path: folder.into(), cause: "no TLSF file here has a guarantee that fits".into() });
+    }
+    Ok(mined)
+}
+
+/// `property` with its signals numbered in the order of their first occurrence, if it is small enough.
+fn pattern(spec: &Spec, property: &Formula) -> Option<Formula> {
+    let signals = (property.size() <= MAX_SIZE).then(|| property.signals()).filter(|signals| !signals.is_empty())?;
+    let is_input = |signal: &Signal| spec.drives(Player::Environment).contains(&signal.index());
+    let (inputs, outputs): (Vec<_>, Vec<_>) = signals.into_iter().partition(is_input);
+    let renamed = |signal: Signal| {
+        let (side, first) = if is_input(&signal) { (&inputs, 0) } else { (&outputs, WIDTH) };
+        Formula::atom(Signal((first + side.iter().take_while(|&&other| other != signal).count()) as u32))
+    };
+    (inputs.len().max(outputs.len()) <= WIDTH).then(|| property.substitute(renamed))
+}

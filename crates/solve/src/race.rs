@@ -1,0 +1,253 @@
+//! The engines together.
+//!
+//! The model and a short search go first, and settle most small specifications. Then the game engine runs, beside
+//! the search if there is a core for it. The smallest circuit so far is shrunk for as long as that is worth while.
+
+use std::num::NonZeroUsize;
+use std::panic::resume_unwind;
+use std::thread;
+use std::time::Duration;
+
+use latchwork_aiger::Circuit;
+use latchwork_budget::{Budget, Limit};
+use latchwork_spec::{Player, Spec};
+use latchwork_verify::{Prepared, Verdict, aligned};
+
+use crate::shrink::turn;
+use crate::{Effort, Engine, Error, Search, Solution, shrink};
+
+/// The work of the search before the game engine starts, and its time on specifications whose checks are slow.
+const FIRST_SEARCH: (u64, Duration) = (3_000, Duration::from_millis(20));
+/// The game engine's time when a circuit is known already.
+const SECOND_OPINION: Duration = Duration::from_millis(50);
+/// The game engine's first turn when it shares one core with the search and there is no deadline.
+const FIRST_GAME: Duration = Duration::from_secs(30);
+/// The search's time after the game engine has run out of memory.
+const LAST_SEARCH: Duration = Duration::from_secs(10);
+/// The default time for shrinking: so much for each latch and gate, and so much at most.
+const SHRINK_TIME: (Duration, Duration) = (Duration::from_millis(12), Duration::from_millis(1500));
+
+/// A source of circuits that may be wrong.
+pub trait Proposer: Sync {
+    /// Candidates, best first, with the signals that their player reads and drives, in order.
+    fn propose(&self, spec: &Spec, budget: &Budget) -> Result<Vec<(Player, Circuit)>, Error>;
+}
+
+/// The engines to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Choice {
+    /// All of them.
+    #[default]
+    Auto,
+    /// The model alone: its smallest correct circuit, as it stands.
+    Model,
+    /// The search for a smallest circuit.
+    Search,
+    /// The game engine.
+    Game,
+}
+
+/// How to synthesise.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The engines to use.
+    pub engine: Choice,
+    /// The most threads that work at a time.
+    pub threads: NonZeroUsize,
+    /// Whether the game engine's circuit has to be proved. All others always are.
+    pub verify: bool,
+    /// The time for shrinking. By default it grows with the circuit, up to 1.5 s.
+    pub shrink: Option<Duration>,
+    /// The seed of the shrinker's random choices.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Self { engine: Choice::Auto, threads, verify: true, shrink: None, seed: 0 }
+    }
+}
+
+/// The smallest solution that the engines find. Once there is one, a spent budget only ends the work on it.
+pub fn race(
+    prepared: &dyn Prepared,
+    model: &dyn Proposer,
+    options: &Options,
+    budget: &Budget,
+) -> Result<Solution, Error> {
+    let mut search = Search::new(prepared);
+    let solution = match options.engine {
+        Choice::Model => return consult(prepared, model, budget),
+        Choice::Search => return search.run(&Effort::new(budget)).or_else(|error| search.best().cloned().ok_or(error)),
+        Choice::Game => play(prepared, options.verify, budget)?,
+        Choice::Auto => {
+            // The model is slower than a short search, so it is only worth asking if size matters.
+            if options.shrink != Some(Duration::ZERO) {
+                match consult(prepared, model, budget) {
+                    Ok(solution) => search.offer(solution),
+                    Err(Error::NoProposal(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            first_solution(&mut search, options, budget)?
+        }
+    };
+    shrink_in_parallel(&mut search, solution, options, budget)
+}
+
+/// Who wins. Without [`Options::verify`], the game engine does not have to build a circuit for this.
+pub fn winner(
+    prepared: &dyn Prepared,
+    model: &dyn Proposer,
+    options: &Options,
+    budget: &Budget,
+) -> Result<Player, Error> {
+    if !options.verify && matches!(options.engine, Choice::Auto | Choice::Game) {
+        return Ok(latchwork_game::winner(prepared.spec(), budget)?);
+    }
+    Ok(race(prepared, model, &Options { shrink: Some(Duration::ZERO), ..options.clone() }, budget)?.player)
+}
+
+/// Checks a circuit with which `player` wins, and shrinks it.
+pub fn minimize(
+    prepared: &dyn Prepared,
+    player: Player,
+    circuit: &Circuit,
+    options: &Options,
+    budget: &Budget,
+) -> Result<Solution, Error> {
+    let circuit = aligned(prepared.spec(), circuit, player)?.without_labels();
+    let solution = prove(prepared, player, circuit, Engine::Given, budget)?;
+    shrink_in_parallel(&mut Search::new(prepared), solution, options, budget)
+}
+
+/// The game engine's solution, as it stands.
+pub fn play(prepared: &dyn Prepared, verify: bool, budget: &Budget) -> Result<Solution, Error> {
+    let (player, circuit) = latchwork_game::solve(prepared.spec(), budget)?;
+    tracing::debug!(size = circuit.size(), "the game is solved");
+    if verify {
+        prove(prepared, player, circuit, Engine::Game, budget)
+    } else {
+        Ok(Solution { proved: false, ..Solution::proved(player, circuit, Engine::Game) })
+    }
+}
+
+fn prove(
+    prepared: &dyn Prepared,
+    player: Player,
+    circuit: Circuit,
+    engine: Engine,
+    budget: &Budget,
+) -> Result<Solution, Error> {
+    match prepared.check(&circuit, player, budget)? {
+        Verdict::Holds => Ok(Solution::proved(player, circuit, engine)),
+        Verdict::Violated(_) => Err(Error::Refuted(engine)),
+        Verdict::Unknown(limit) => Err(limit.into()),
+    }
+}
+
+fn consult(prepared: &dyn Prepared, model: &dyn Proposer, budget: &Budget) -> Result<Solution, Error> {
+    let mut candidates = model.propose(prepared.spec(), budget)?;
+    candidates.sort_by_key(|(_, circuit)| circuit.size());
+    let count = candidates.len();
+    for (player, circuit) in candidates {
+        if prepared.holds(&circuit, player, budget)? == Some(true) {
+            return Ok(Solution::proved(player, circuit, Engine::Model));
+        }
+    }
+    budget.check()?;
+    Err(Error::NoProposal(format!("none of its {count} circuits is correct")))
+}
+
+/// `budget`, ending after `share` of its time.
+fn part_of(budget: &Budget, share: f64) -> Budget {
+    budget.child().with_time(budget.remaining().map_or(Duration::MAX, |time| time.mul_f64(share)))
+}
+
+fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -> Result<Solution, Error> {
+    let prepared = search.prepared();
+    let effort = Effort::new(&part_of(budget, 0.1).with_time(FIRST_SEARCH.1)).slice(FIRST_SEARCH.0);
+    let size_matters = options.shrink != Some(Duration::ZERO);
+    turn(if size_matters { search.run(&effort) } else { search.decide(&effort) })?;
+    if let Some(best) = search.best().cloned() {
+        if !best.smallest && size_matters {
+            let opinion = play(prepared, true, &part_of(budget, 0.3).with_time(SECOND_OPINION));
+            turn(opinion.map(|solution| search.offer(solution)))?;
+        }
+        return Ok(search.best().cloned().unwrap_or(best));
+    }
+
+    let search_memory = budget.memory() / 8;
+    let game_budget = |budget: Budget| budget.clone().with_memory(budget.memory() - search_memory);
+    let searching = |budget: Budget| Effort::new(&budget.with_memory(search_memory));
+    let mut turn_time = if budget.remaining().is_some() { Duration::MAX } else { FIRST_GAME };
+    loop {
+        let played = if options.threads.get() == 1 {
+            play(prepared, options.verify, &game_budget(budget.child().with_time(turn_time)))
+        } else {
+            let (playing, waiting) = (game_budget(budget.child()), budget.child());
+            thread::scope(|scope| {
+                let game = scope.spawn(|| {
+                    let played = play(prepared, options.verify, &playing);
+                    waiting.cancel();
+                    played
+                });
+                if search.decide(&searching(waiting.clone())).is_ok() {
+                    playing.cancel();
+                }
+                game.join().unwrap_or_else(|panic| resume_unwind(panic))
+            })
+        };
+        let limit = match played {
+            Ok(solution) => {
+                search.offer(solution);
+                Limit::Cancelled
+            }
+            Err(Error::Limit(limit)) => limit,
+            Err(error) => return Err(error),
+        };
+        let time = if limit == Limit::Time { turn_time / 4 } else { LAST_SEARCH };
+        match search.decide(&searching(budget.child().with_time(time))) {
+            Err(Error::Limit(_)) if limit == Limit::Time && budget.check().is_ok() => {
+                turn_time = turn_time.saturating_mul(4)
+            }
+            Err(Error::Limit(_)) => return Err(limit.into()),
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Each thread takes a random walk of its own.
+fn shrink_in_parallel(
+    search: &mut Search<'_>,
+    solution: Solution,
+    options: &Options,
+    budget: &Budget,
+) -> Result<Solution, Error> {
+    let by_size = SHRINK_TIME.0.saturating_mul(solution.circuit.size() as u32).min(SHRINK_TIME.1);
+    let time = options.shrink.unwrap_or(by_size);
+    if solution.smallest || time.is_zero() {
+        return Ok(solution);
+    }
+    tracing::debug!(size = solution.circuit.size(), engine = %solution.engine, "shrinking");
+    let (prepared, threads) = (search.prepared(), options.threads.get());
+    let budget = part_of(budget, 0.9).with_time(time).with_memory(budget.memory() / threads);
+    let descend = |search: &mut Search<'_>, walk: usize| {
+        let outcome = shrink(search, solution.clone(), &Effort::new(&budget), options.seed.wrapping_add(walk as u64));
+        budget.cancel();
+        outcome
+    };
+    thread::scope(|scope| {
+        let others: Vec<_> =
+            (1..threads).map(|walk| scope.spawn(move || descend(&mut Search::new(prepared), walk))).collect();
+        let mut best = descend(search, 0)?;
+        for other in others {
+            let other = other.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+            if (other.circuit.size(), !other.smallest) < (best.circuit.size(), !best.smallest) {
+                best = other;
+            }
+        }
+        Ok(best)
+    })
+}
