@@ -87,8 +87,8 @@ enum Waiting {
 fn precedence(op: Op) -> u8 {
     match op {
         Op::Implies | Op::Iff => 1,
-        Op::Xor => 2,
-        Op::Or => 3,
+        Op::Or => 2,
+        Op::Xor => 3,
         Op::And => 4,
         _ => 5,
     }
@@ -155,7 +155,7 @@ fn chain(op: Op, left: Operand, right: Operand) -> Result<Operand, ParseErrorKin
 impl Formula {
     /// Reads a formula over `signals`, with Spot's operators and precedence.
     ///
-    /// From loose to tight: `->` and `<->`; `xor`; `|`; `&`; `U`, `W`, `R` and `M`; the prefix operators.
+    /// From loose to tight: `->` and `<->`; `|`; `xor`; `&`; `U`, `W`, `R` and `M`; the prefix operators.
     /// Unlike in Spot, a declared name such as `Grant` is never split into an operator and the rest.
     pub fn parse(text: &str, signals: &Signals) -> Result<Self, ParseError> {
         let mut lexer = Lexer::new(text, signals);
