@@ -60,6 +60,11 @@ enum Format {
     Aag,
     /// Binary AIGER
     Aig,
+    /// A Verilog module
+    #[value(alias = "v", alias = "sv")]
+    Verilog,
+    /// A diagram
+    Svg,
 }
 
 /// Where a circuit goes.
@@ -79,6 +84,11 @@ impl Destination {
         let bytes = match self.format.or_else(by_extension).unwrap_or(Format::Aag) {
             Format::Aag => circuit.to_string().into_bytes(),
             Format::Aig => circuit.to_binary(),
+            Format::Verilog => {
+                let module = self.output.as_ref().and_then(|path| path.file_stem()?.to_str());
+                circuit.to_verilog(module.unwrap_or("circuit")).into_bytes()
+            }
+            Format::Svg => circuit.to_svg()?.into_bytes(),
         };
         match &self.output {
             Some(path) => std::fs::write(path, bytes).with_context(|| path.display().to_string()),
