@@ -7,17 +7,17 @@ The list has one JSON object a line, with `name`, `file` (under `tlsf/` beside t
 
 import argparse
 import json
-import resource
 import statistics
-import subprocess
 import sys
 from collections import Counter, defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import spot
-from judge import Record, formula_text, within
+
+from judge import formula_text
+from measure import Record, duration, each_within, run
 
 
 @cache
@@ -69,11 +69,6 @@ def compare(record: Record, instance: Record) -> str:
     return "equivalent" if equivalent(grouped(split(ours)), grouped(split(theirs))) else "DIFFERENT"
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("instances", type=Path)
@@ -85,22 +80,22 @@ def main() -> int:
     for instance in map(json.loads, options.instances.read_text().splitlines()):
         command = [options.latchwork, "convert", options.instances.parent / "tlsf" / instance["file"], "--to", "json"]
         command += [word for name, value in instance["params"].items() for word in ("-p", f"{name}={value}")]
-        start = children_cpu()
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        times.append(children_cpu() - start)
-        if run.returncode:
+        done = run(command)
+        times.append(done.cpu_s)
+        if done.status:
             outcome = "REFUSED"
         elif "formula" in instance:
-            outcome = within(options.timeout, compare, json.loads(run.stdout), instance) or "UNDECIDED"
+            outcome = (
+                each_within(options.timeout, partial(compare, json.loads(done.stdout)), [instance])[0] or "UNDECIDED"
+            )
         else:
             outcome = "read, with no formula recorded"
         outcomes[outcome] += 1
         if outcome.isupper():
-            print(f"{outcome} {instance['name']} {run.stderr.strip()}", flush=True)
+            print(f"{outcome} {instance['name']} {done.stderr.strip()}", flush=True)
     for outcome, count in outcomes.most_common():
         print(f"{count:6} {outcome}")
-    median, worst = 1000 * statistics.median(times), 1000 * max(times)
-    print(f"CPU time of `convert`: median {median:.1f} ms, worst {worst:.0f} ms, {sum(times):.1f} s in all")
+    print(f"CPU time of `convert`: median {duration(statistics.median(times))}, worst {duration(max(times))}")
     return int(any(outcome.isupper() for outcome in outcomes))
 
 

@@ -1,18 +1,12 @@
 """An independent judge for circuits, built on Spot. It shares no code with Latchwork."""
 
-import json
-import os
 import re
-import signal
-import traceback
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import spot
-from aag import Circuit
 
-Record = dict[str, Any]
-T = TypeVar("T")
+from aag import Circuit
+from measure import Record
 
 
 def formula_text(spec: Record, renamed: dict[str, str] | None = None) -> str:
@@ -82,28 +76,3 @@ class Judge:
 def automaton(text: str, dictionary: Any) -> Any:
     """The runs of a circuit that `Circuit.text` wrote."""
     return spot.aiger_circuit(text, dictionary).as_automaton(False)
-
-
-def within(seconds: float, work: Callable[..., T], *arguments: Any) -> T | None:
-    """The result of `work`, which must fit in JSON, from a child process; None if its CPU time runs out."""
-    reader, writer = os.pipe()
-    if not (child := os.fork()):
-        status = 1
-        try:
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            result = work(*arguments)
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            with open(writer, "w") as pipe:
-                json.dump(result, pipe)
-            status = 0
-        except Exception:  # noqa: BLE001 (the parent raises)
-            traceback.print_exc()
-        finally:
-            os._exit(status)
-    os.close(writer)
-    with open(reader) as pipe:
-        text = pipe.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status not in (0, -signal.SIGPROF):
-        raise RuntimeError(f"{work.__name__} ended with status {status}")
-    return None if status else cast(T, json.loads(text))
