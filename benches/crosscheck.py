@@ -2,7 +2,8 @@
 """Compares the verdicts of `latchwork check --batch` with Spot's, and a sample with NuSMV's, on random work.
 
 Each round draws signals, a pool of controllers and counter-strategies, and formulas that each meet a sample of the
-pool. Every disagreement is printed as a line of a batch file.
+pool. Every disagreement is printed as a line of a batch file, whose last candidate is the one in dispute; the
+others stay because the checker learns from them.
 """
 
 import argparse
@@ -68,8 +69,8 @@ def judged_round(random: Random) -> list[Record | None]:
     return each_within(SPOT_SECONDS, decide, work)
 
 
-def single(record: Record, index: int) -> Record:
-    return record | {"candidates": [record["candidates"][index]], "verdicts": [record["verdicts"][index]]}
+def first(record: Record, count: int) -> Record:
+    return record | {"candidates": record["candidates"][:count], "verdicts": record["verdicts"][:count]}
 
 
 def compare(latchwork: str, backend: str, records: list[Record], counts: Counter[str]) -> None:
@@ -79,7 +80,7 @@ def compare(latchwork: str, backend: str, records: list[Record], counts: Counter
             outcome = "agree" if verdict == expected else "UNDECIDED" if verdict is None else "DISAGREE"
             counts[f"pairs on which {backend} and Spot: {outcome}"] += 1
             if verdict != expected:
-                print(json.dumps(single(record, index) | {backend: verdict}), flush=True)
+                print(json.dumps(first(record, index + 1) | {backend: verdict}), flush=True)
 
 
 def main() -> int:
@@ -101,7 +102,7 @@ def main() -> int:
         counts["pairs that hold"] += sum(sum(record["verdicts"]) for record in records)
         compare(options.latchwork, "native", records, counts)
         if options.nusmv:
-            sample = [single(record, 0) for record in records[: options.nusmv]]
+            sample = [first(record, 1) for record in records[: options.nusmv]]
             compare(options.latchwork, "nuxmv", sample, counts)
         print(f"{counts['pairs']} pairs", end="\r", file=sys.stderr)
     for label, count in sorted(counts.items()):
