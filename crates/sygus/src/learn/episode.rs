@@ -1,0 +1,97 @@
+//! One search on one problem, and the examples that it yields.
+
+use std::time::{Duration, Instant};
+
+use latchwork_budget::Budget;
+use serde::{Deserialize, Serialize};
+
+use super::features::{BUCKETS, Counts, Describer, LEVELS, Sparse};
+use crate::clock::Clock;
+use crate::oracle::Oracle;
+use crate::solve::prepare;
+use crate::strategy::tree_search::{Derivations, Trace, search};
+use crate::strategy::{Conclusion, Context};
+use crate::{Error, Options, Problem};
+
+/// The value of a state is this to the power of its distance from the solution.
+const DISCOUNT: f32 = 0.9;
+/// The weight of a child's share of the visits in the policy's target. The rest goes to the child that led to the
+/// solution: a short search spreads its visits almost evenly, and the share alone would teach little.
+const VISIT_WEIGHT: f32 = 0.1;
+/// The most actions in one state that become examples.
+const MAX_ACTIONS: usize = 64;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Episode {
+    /// The time to a solution.
+    pub seconds: Option<f64>,
+    /// The steps in the solution's derivation.
+    pub length: usize,
+    pub spec: Sparse,
+    pub values: Vec<(Sparse, f32)>,
+    pub policies: Vec<(Sparse, f32)>,
+}
+
+impl Episode {
+    pub fn play(problem: &Problem, options: &Options, time: Duration) -> Result<Self, Error> {
+        let (start, budget) = (Instant::now(), Budget::within(time));
+        let spec = match prepare(problem, options, &budget) {
+            Ok(spec) => spec,
+            Err(reason) => return reason.unless_fatal().map(|_| Self::default()),
+        };
+        let (clock, oracle) = (&Clock::alone(budget), &mut Oracle::new(&spec, &options.z3, options.seed));
+        let derivations = Derivations::new(spec.search_grammars(problem));
+        let (conclusion, trace) = search(&mut Context { problem, spec: &spec, options, clock, oracle }, &derivations);
+        let solved = match conclusion {
+            Ok(conclusion) => matches!(conclusion, Conclusion::Candidate(_)),
+            Err(reason) => reason.unless_fatal().map(|_| false)?,
+        };
+        let describer = Describer::new(&derivations);
+        let mut episode = Self {
+            seconds: solved.then(|| start.elapsed().as_secs_f64()),
+            length: trace.path.len(),
+            spec: describer.spec(problem, &spec).sparse(),
+            ..Self::default()
+        };
+        episode.collect(&derivations, &describer, &trace);
+        Ok(episode)
+    }
+
+    /// Whether the features, which may come from a file, are in range.
+    pub fn is_well_formed(&self) -> bool {
+        let features = self.values.iter().chain(&self.policies).flat_map(|(features, _)| features).chain(&self.spec);
+        features.copied().all(|(bucket, level)| usize::from(bucket) < 2 * BUCKETS && usize::from(level) < LEVELS)
+    }
+
+    fn collect(&mut self, derivations: &Derivations, describer: &Describer, trace: &Trace) {
+        let solved = self.seconds.is_some();
+        let mut counts = Counts::new();
+        let mut describe = |state: &_| {
+            describer.state(state, &mut counts);
+            counts.sparse()
+        };
+        let mut state = derivations.root();
+        for (step, (&taken, visits)) in trace.path.iter().zip(&trace.visits).enumerate() {
+            let features = describe(&state);
+            let value = if solved { DISCOUNT.powi((trace.path.len() - step) as i32) } else { 0.0 };
+            self.values.push((features.clone(), value));
+            let total: u32 = visits.iter().map(|&(_, count)| count).sum();
+            for (rank, &(action, count)) in visits.iter().enumerate() {
+                if !solved || (rank >= MAX_ACTIONS && action != taken) {
+                    continue;
+                }
+                let share = count as f32 / total.max(1) as f32;
+                let mut row = features.clone();
+                row.extend(describer.action(&state, action).into_iter().filter(|&(_, level)| level > 0));
+                self.policies.push((row, VISIT_WEIGHT * share + (1.0 - VISIT_WEIGHT) * f32::from(action == taken)));
+                // What was tried and led nowhere counts as a failed run.
+                let mut child = state.clone();
+                derivations.play(&mut child, action);
+                if action != taken && count > 0 && !child.holes.is_empty() {
+                    self.values.push((describe(&child), 0.0));
+                }
+            }
+            derivations.play(&mut state, taken);
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! The judge of candidates: known counterexamples first, then further points, and Z3 only for the survivors.
+
+use std::path::Path;
+
+use num_bigint::{BigInt, BigUint};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rustc_hash::FxHashMap;
+
+use crate::clock::Clock;
+use crate::eval::{Pool, Program};
+use crate::spec::{Point, Spec};
+use crate::term::kind;
+use crate::z3::{Sat, Z3};
+use crate::{Op, Sort, Term, Undecided, Value};
+
+/// The random points that stand between a candidate and Z3.
+const RANDOM_POINTS: usize = 128;
+
+/// The spec, ready to be evaluated on some points.
+#[derive(Clone)]
+pub(crate) struct Trial {
+    program: Program,
+    pub points: Vec<Point>,
+    /// One column per variable.
+    pub columns: Vec<Vec<u64>>,
+}
+
+impl Trial {
+    fn add(&mut self, pool: &mut Pool, points: impl IntoIterator<Item = Point>) {
+        for point in points {
+            self.columns.iter_mut().zip(&point).for_each(|(column, value)| column.push(pool.word(value)));
+            self.points.push(point);
+        }
+        self.program.load(pool, self.points.len(), |variable| &self.columns[variable]);
+    }
+
+    /// For a flat spec, the column of each parameter of `function`, with a lane for each call at each point, and the
+    /// number of lanes.
+    pub fn arguments(&self, function: usize, arity: usize) -> (Vec<Vec<u64>>, usize) {
+        let calls = || self.program.calls().filter(move |call| call.function == function);
+        let columns = (0..arity).map(|position| calls().flat_map(|call| call.arg(position)).copied().collect());
+        (columns.collect(), calls().count() * self.points.len())
+    }
+
+    /// Whether a flat spec holds at each point, given the column of each function on its [`Self::arguments`].
+    #[inline]
+    pub fn with_results<'a>(&mut self, pool: &mut Pool, results: impl Fn(usize) -> &'a [u64]) -> &[u64] {
+        let lanes = self.points.len();
+        let program = &mut self.program;
+        program.resume(pool, |_, call, out| out.copy_from_slice(&results(call.function)[call.site * lanes..][..lanes]));
+        program.result()
+    }
+
+    /// The positions of the points at which `bodies` fail.
+    pub fn failures(&mut self, pool: &mut Pool, bodies: &[Term]) -> Vec<usize> {
+        let mut bodies: Vec<_> = bodies.iter().map(|body| Program::of_body(body, pool)).collect();
+        self.program.resume(pool, |pool, call, out| {
+            out.copy_from_slice(bodies[call.function].load(pool, out.len(), |position| call.arg(position)).result());
+        });
+        self.program.result().iter().enumerate().filter(|&(_, &holds)| holds == 0).map(|(lane, _)| lane).collect()
+    }
+
+    /// The steps in one evaluation.
+    pub fn cost(&self) -> usize {
+        self.program.cost()
+    }
+}
+
+pub(crate) enum Judgement {
+    Valid,
+    Refuted(Point),
+    Unknown,
+}
+
+pub(crate) struct Oracle<'a> {
+    spec: &'a Spec,
+    pub pool: Pool,
+    pub z3: Z3,
+    /// The counterexamples so far.
+    pub known: Trial,
+    /// The whole domain, or else random points.
+    pub reserve: Trial,
+    /// How many failing points of the reserve a refutation adds to the known ones.
+    pub batch: usize,
+    proved: Option<Vec<Term>>,
+    /// Some candidate was neither proved nor refuted by a point that evaluation can tell.
+    pub in_doubt: bool,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(spec: &'a Spec, z3: &Path, seed: u64) -> Self {
+        let mut pool = Pool::default();
+        // Clauses with quantifiers are left to Z3.
+        let clauses = spec.formula.operands(Op::And).into_iter().filter(|clause| !clause.has(kind::QUANTIFIER));
+        let positions: FxHashMap<_, _> = spec.variables.iter().zip(0..).collect();
+        let program = Program::new(&Term::junction(Op::And, clauses), &mut pool, |var| positions[var]);
+        let mut known = Trial { program, points: Vec::new(), columns: vec![Vec::new(); positions.len()] };
+        let mut reserve = known.clone();
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let mut points = spec.domain.clone().unwrap_or_else(|| {
+            let constants = spec.constants();
+            let point = |_| spec.variables.iter().map(|var| random_value(var.sort(), &constants, &mut rng)).collect();
+            (0..RANDOM_POINTS).map(point).collect()
+        });
+        points.shuffle(&mut rng);
+        reserve.add(&mut pool, points);
+        known.add(&mut pool, []);
+        Self { spec, pool, z3: Z3::new(z3), known, reserve, batch: 1, proved: None, in_doubt: false }
+    }
+
+    /// Starts the known points with some of the reserve.
+    pub fn sample(&mut self, count: usize) {
+        self.known.add(&mut self.pool, self.reserve.points.iter().take(count).cloned());
+    }
+
+    /// Whether evaluation alone decides the spec.
+    pub fn is_native(&self) -> bool {
+        self.spec.domain.is_some()
+    }
+
+    /// Whether the candidates that were turned down are all wrong.
+    pub fn refutations_are_sound(&self) -> bool {
+        !self.in_doubt && !self.pool.overflowed
+    }
+
+    pub fn accepts(&mut self, bodies: &[Term], clock: &Clock) -> Result<bool, Undecided> {
+        Ok(matches!(self.judge(bodies, clock)?, Judgement::Valid))
+    }
+
+    /// Judges `bodies` against the constraints. A new counterexample joins the known points.
+    pub fn judge(&mut self, bodies: &[Term], clock: &Clock) -> Result<Judgement, Undecided> {
+        if self.proved.as_deref() == Some(bodies) {
+            return Ok(Judgement::Valid);
+        }
+        let evaluable = bodies.iter().all(|body| !body.has(kind::FOREIGN));
+        if evaluable && let Some(point) = self.refute_natively(bodies) {
+            return Ok(Judgement::Refuted(point));
+        }
+        let decided = self.is_native() && evaluable && !self.pool.guessed && !self.pool.overflowed;
+        if !decided && self.spec.examples().is_none() {
+            match self.z3.check(&self.spec.formula.with_bodies(bodies).negated(), &self.spec.variables, clock)? {
+                Sat::No => {}
+                Sat::Unknown => return Ok(self.doubt()),
+                Sat::Yes(point) => {
+                    let mut extended = self.known.clone();
+                    extended.add(&mut self.pool, [point.clone()]);
+                    if evaluable && !extended.failures(&mut self.pool, bodies).is_empty() {
+                        self.known = extended;
+                    } else {
+                        self.in_doubt = true;
+                    }
+                    return Ok(Judgement::Refuted(point));
+                }
+            }
+        }
+        if let Some(original) = &self.spec.original {
+            let mut second = Oracle::new(original, Path::new(""), 0);
+            std::mem::swap(&mut second.z3, &mut self.z3);
+            let confirmed = second.accepts(bodies, clock);
+            self.z3 = second.z3;
+            if !confirmed? {
+                return Ok(self.doubt());
+            }
+        }
+        self.proved = Some(bodies.to_vec());
+        Ok(Judgement::Valid)
+    }
+
+    fn doubt(&mut self) -> Judgement {
+        self.in_doubt = true;
+        Judgement::Unknown
+    }
+
+    /// A known or reserve point at which `bodies` fail.
+    pub fn refute_natively(&mut self, bodies: &[Term]) -> Option<Point> {
+        let point = match self.known.failures(&mut self.pool, bodies).first() {
+            Some(&lane) => self.known.points[lane].clone(),
+            None => {
+                let lanes = self.reserve.failures(&mut self.pool, bodies);
+                let point = self.reserve.points[*lanes.first()?].clone();
+                let points = lanes.iter().take(self.batch).map(|&lane| self.reserve.points[lane].clone());
+                self.known.add(&mut self.pool, points);
+                point
+            }
+        };
+        (!self.pool.overflowed).then_some(point)
+    }
+}
+
+/// Small values, values near the problem's constants and corner cases, which tell more than uniform ones.
+pub(crate) fn random_value(sort: Sort, constants: &[Value], rng: &mut ChaCha8Rng) -> Value {
+    let given = constants.choose(rng).filter(|value| value.sort() == sort && rng.random_ratio(1, 4));
+    match (sort, given) {
+        (Sort::Bool, _) => Value::Bool(rng.random()),
+        (_, Some(Value::Int(n))) => Value::Int(n + rng.random_range(-1..=1)),
+        (_, Some(value)) => value.clone(),
+        (Sort::Int, _) => {
+            let range = 2i64 << rng.random_range(0..6);
+            Value::Int(BigInt::from(rng.random_range(-range..=range)))
+        }
+        (Sort::BitVec(width), _) => {
+            let modulus = BigUint::from(1u8) << width;
+            let uniform = BigUint::new((0..width.div_ceil(32)).map(|_| rng.random()).collect()) % &modulus;
+            let bits = match rng.random_range(0..8) {
+                0 | 1 => BigUint::from(rng.random_range(0..=width)),
+                2 => &modulus - rng.random_range(1..=2u8),
+                3 => uniform << rng.random_range(0..width),
+                4 => uniform >> rng.random_range(0..width),
+                _ => uniform,
+            };
+            Value::BitVec(width, bits % modulus)
+        }
+        (Sort::String, _) => {
+            let length = rng.random_range(0..6);
+            Value::String((0..length).map(|_| u32::from(b"ab 01"[rng.random_range(0..5)])).collect())
+        }
+    }
+}

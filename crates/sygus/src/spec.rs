@@ -1,0 +1,256 @@
+//! A problem's conjecture, reshaped for the strategies.
+
+use num_bigint::BigUint;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::clock::Clock;
+use crate::simplify::{disjuncts, simplify};
+use crate::term::{Head, kind};
+use crate::z3::Z3;
+use crate::{Grammar, Op, Problem, Sort, Term, Undecided, Value};
+
+/// With up to this many bits of variables, all points are tried instead of asking Z3.
+const MAX_DOMAIN_BITS: u32 = 10;
+/// How many of a problem's constants of one sort stand in for `(Constant sort)`.
+const MAX_CONSTANTS: usize = 12;
+
+/// A value for each variable of a [`Spec`].
+pub(crate) type Point = Vec<Value>;
+
+pub(crate) struct Spec {
+    /// Expanded. It has to hold at every point.
+    pub formula: Term,
+    pub variables: Vec<Term>,
+    /// All the points, if they are few. They may be fewer than the sorts allow: the examples of the problem.
+    pub domain: Option<Vec<Point>>,
+    is_table: bool,
+    /// The conjecture as the user wrote it, if this one was derived by more than simplification.
+    pub original: Option<Box<Spec>>,
+    /// No variable has this number or a higher one.
+    pub next_var: usize,
+}
+
+impl Spec {
+    fn new(formula: Term, next_var: usize) -> Self {
+        let variables = formula.free_vars();
+        let bits = variables.iter().try_fold(0, |bits: u32, var| bits.checked_add(var.sort().bits()?));
+        let bits = bits.filter(|&bits| bits <= MAX_DOMAIN_BITS && !formula.has(kind::QUANTIFIER));
+        let point = |mut code: u32| {
+            let value = |var: &Term| {
+                let width = var.sort().bits().unwrap_or(0);
+                let bits = code % (1 << width);
+                code >>= width;
+                if var.sort() == Sort::Bool {
+                    Value::Bool(bits == 1)
+                } else {
+                    Value::BitVec(width, BigUint::from(bits))
+                }
+            };
+            variables.iter().map(value).collect()
+        };
+        let domain = bits.map(|bits| (0..1 << bits).map(point).collect());
+        Self { formula, variables, domain, is_table: false, original: None, next_var }
+    }
+
+    /// The conjecture as it stands.
+    pub fn literal(problem: &Problem) -> Self {
+        Self::new(problem.conjecture(), problem.var_names.len())
+    }
+
+    /// The conjecture without the quantifiers that can be removed, as a table if it consists of examples, and with one
+    /// call per function if each clause has only one.
+    pub fn prepare(problem: &Problem, z3: &mut Z3, clock: &Clock) -> Result<Self, Undecided> {
+        let literal = Self::literal(problem);
+        let mut next_var = literal.next_var;
+        let plain = simplify(&literal.formula);
+        let mut formula = plain.clone();
+        if formula.has(kind::QUANTIFIER) {
+            formula = skolemise(&formula, true, &mut next_var, &mut FxHashMap::default());
+            formula = simplify(&eliminate_quantifiers(&formula, &mut next_var, z3, clock)?);
+        }
+        let mut spec = None;
+        if let ([function], false) = (&problem.functions[..], formula.has(kind::QUANTIFIER)) {
+            let sorts = function.params.iter().chain([&function.sort]);
+            let variables: Vec<_> = sorts.zip(next_var..).map(|(&sort, number)| Term::var(number, sort)).collect();
+            next_var += variables.len();
+            let (inputs, output) = variables.split_at(function.params.len());
+            let call = Term::new(Head::Unknown(0), inputs.to_vec(), function.sort);
+            let clauses = formula.operands(Op::And);
+            if let Some(mut rows) = clauses.iter().map(example).collect::<Option<Vec<_>>>() {
+                let mut seen = FxHashSet::default();
+                rows.retain(|row| seen.insert(row.clone()));
+                let formula = Term::binary(Op::Eq, &call, &output[0]);
+                spec = Some(Self { formula, variables, domain: Some(rows), is_table: true, original: None, next_var });
+            } else if sole_calls(&formula).is_none() {
+                let renamed: Option<Vec<_>> = clauses.iter().map(|clause| with_sole_call(clause, &call)).collect();
+                formula = renamed.map_or(formula, |clauses| Term::junction(Op::And, clauses));
+            }
+        }
+        let mut spec = spec.unwrap_or_else(|| Self::new(formula, next_var));
+        spec.original = (spec.formula != plain).then(|| Box::new(literal));
+        Ok(spec)
+    }
+
+    /// The examples, if the spec is a table: the arguments of the function, then its result.
+    pub fn examples(&self) -> Option<&[Point]> {
+        self.domain.as_deref().filter(|_| self.is_table)
+    }
+
+    /// Whether no call has another among its arguments, so that a point fixes where the functions are evaluated.
+    pub fn is_flat(&self) -> bool {
+        self.formula.calls().iter().all(|call| call.args().iter().all(|arg| !arg.has(kind::UNKNOWN)))
+    }
+
+    /// The term that the only call has to equal, if the spec says just that.
+    pub fn target(&self) -> Option<&Term> {
+        let [left, right] = self.formula.args() else { return None };
+        let solved = |call: &Term, other: &Term| matches!(call.head(), Head::Unknown(_)) && !other.has(kind::UNKNOWN);
+        let target = [(left, right), (right, left)].into_iter().find(|(call, other)| solved(call, other))?.1;
+        Some(target).filter(|target| self.formula.op() == Some(Op::Eq) && !target.has(kind::QUANTIFIER))
+    }
+
+    /// Some constants of the problem, for searches that may use any.
+    pub fn constants(&self) -> Vec<Value> {
+        let formula = self.original.as_ref().map_or(&self.formula, |original| &original.formula);
+        let mut constants: Vec<_> = formula.subterms().into_iter().filter_map(Term::value).cloned().collect();
+        let mut counts = FxHashMap::<Sort, usize>::default();
+        if self.examples().is_some() {
+            // An example's text belongs in no answer, but its punctuation may.
+            let text =
+                constants.iter().flat_map(|value| if let Value::String(chars) = value { &chars[..] } else { &[] });
+            let mut marks: Vec<_> =
+                text.copied().filter(|&c| !char::from_u32(c).is_some_and(char::is_alphanumeric)).collect();
+            marks.sort_unstable();
+            marks.dedup();
+            constants.splice(..0, marks.into_iter().map(|mark| Value::String(vec![mark])));
+        }
+        constants.retain(|value| {
+            let count = counts.entry(value.sort()).or_default();
+            *count += 1;
+            *count <= MAX_CONSTANTS
+        });
+        constants
+    }
+
+    /// For each function, the grammar that enumeration searches.
+    pub fn search_grammars(&self, problem: &Problem) -> Vec<Grammar> {
+        let constants = self.constants();
+        let grammars = problem.functions.iter().map(|function| match &function.grammar {
+            Some(grammar) => Grammar::clone(grammar),
+            None => Grammar::standard(&function.params, function.sort),
+        });
+        grammars.map(|grammar| grammar.with_constants(&constants)).collect()
+    }
+}
+
+/// The calls in `formula`, if it is *single-invocation*: each function is called in one way, on distinct variables.
+pub(crate) fn sole_calls(formula: &Term) -> Option<Vec<Term>> {
+    let calls = formula.calls();
+    let plain = |(at, call): (usize, &Term)| {
+        let args = call.args();
+        calls[..at].iter().all(|other| other.head() != call.head())
+            && args.iter().enumerate().all(|(i, arg)| arg.is_var() && !args[..i].contains(arg))
+    };
+    (calls.iter().enumerate().all(plain) && !formula.has(kind::QUANTIFIER)).then_some(calls)
+}
+
+/// Reads `f(constants) = constant`, also where the arguments are variables that a premise fixes.
+fn example(clause: &Term) -> Option<Point> {
+    let fixed = |literal: &Term| match (literal.negated().op(), literal.negated().args()) {
+        (Some(Op::Eq), [var, value] | [value, var]) if var.is_var() && value.value().is_some() => {
+            Some((var.clone(), value.clone()))
+        }
+        _ => None,
+    };
+    let clause = match clause.has(kind::VAR) {
+        true => simplify(&clause.substitute(disjuncts(clause).iter().filter_map(fixed))),
+        false => clause.clone(),
+    };
+    let (call, result) = match (clause.op(), clause.args()) {
+        (Some(Op::Eq), [call, result] | [result, call]) if result.value().is_some() => (call, result.clone()),
+        (Some(Op::Not), [call]) => (call, Term::bool(false)),
+        _ => (&clause, Term::bool(true)),
+    };
+    let args = matches!(call.head(), Head::Unknown(_)).then_some(call.args())?;
+    args.iter().chain([&result]).map(|term| term.value().cloned()).collect()
+}
+
+/// An equivalent of a clause with at most one distinct call, in which that is `call`.
+fn with_sole_call(clause: &Term, call: &Term) -> Option<Term> {
+    let own = match &clause.calls()[..] {
+        [] => return Some(clause.clone()),
+        [own] => own.clone(),
+        _ => return None,
+    };
+    let mut renaming = vec![(own.clone(), call.clone())];
+    let mut literals = Vec::new();
+    for (arg, var) in own.args().iter().zip(call.args()) {
+        if arg.is_var() && renaming.iter().all(|(renamed, _)| renamed != arg) {
+            renaming.push((arg.clone(), var.clone()));
+        } else {
+            literals.push(Term::binary(Op::Eq, var, arg).negated());
+        }
+    }
+    Some(Term::junction(Op::Or, literals.into_iter().chain([clause.clone()])).substitute(renaming))
+}
+
+/// Frees the variables of the quantifiers that are universal where they stand.
+fn skolemise(term: &Term, positive: bool, next_var: &mut usize, done: &mut FxHashMap<(Term, bool), Term>) -> Term {
+    if let Some(result) = done.get(&(term.clone(), positive)) {
+        return result.clone();
+    }
+    let result = match (term.head(), term.args()) {
+        _ if !term.has(kind::QUANTIFIER) => term.clone(),
+        (Head::Op(op @ (Op::And | Op::Or | Op::Not)), args) => {
+            let positive = positive != (*op == Op::Not);
+            term.with_args(args.iter().map(|arg| skolemise(arg, positive, next_var, done)).collect())
+        }
+        (head @ (Head::Forall | Head::Exists), [bound @ .., body]) if (*head == Head::Forall) == positive => {
+            // A definition's quantifier binds the same variables at every use, even within itself.
+            let body = rebind(body, next_var);
+            let body = body.substitute(bound.iter().map(|var| (var.clone(), fresh(next_var, var.sort()))));
+            skolemise(&body, positive, next_var, done)
+        }
+        _ => term.clone(),
+    };
+    done.insert((term.clone(), positive), result.clone());
+    result
+}
+
+/// Gives every quantifier variables of its own.
+fn rebind(term: &Term, next_var: &mut usize) -> Term {
+    term.rewrite(|term, args| {
+        let bound = if term.is_quantifier() { args[..args.len() - 1].to_vec() } else { Vec::new() };
+        let term = term.with_args(args);
+        if bound.is_empty() {
+            term
+        } else {
+            term.substitute(bound.iter().map(|var| (var.clone(), fresh(next_var, var.sort()))))
+        }
+    })
+}
+
+pub(crate) fn fresh(next_var: &mut usize, sort: Sort) -> Term {
+    *next_var += 1;
+    Term::var(*next_var - 1, sort)
+}
+
+/// Has Z3 eliminate each outermost quantifier that binds no argument of a call.
+fn eliminate_quantifiers(formula: &Term, next_var: &mut usize, z3: &mut Z3, clock: &Clock) -> Result<Term, Undecided> {
+    let mut replacements = Vec::new();
+    for quantified in formula.subterms_within(|term| !term.is_quantifier()) {
+        let calls = if quantified.is_quantifier() { quantified.calls() } else { continue };
+        let free = quantified.free_vars();
+        if calls.iter().flat_map(Term::free_vars).all(|var| free.contains(&var)) {
+            let results: Vec<_> = calls.iter().map(|call| fresh(next_var, call.sort())).collect();
+            let abstracted = quantified.substitute(calls.iter().cloned().zip(results.iter().cloned()));
+            match z3.eliminate_quantifiers(&abstracted, clock)? {
+                Some(result) => {
+                    replacements.push((quantified.clone(), result.substitute(results.into_iter().zip(calls))))
+                }
+                None => break,
+            }
+        }
+    }
+    Ok(formula.substitute(replacements))
+}

@@ -1,0 +1,223 @@
+//! Rewriting a term into a grammar.
+//!
+//! A term fits a non-terminal if a production, with its definitions expanded, matches it and the parts fit in turn.
+//! Where none does, equivalent spellings of the root are tried, the fewest steps away first.
+
+use num_bigint::BigInt;
+use num_traits::{One, Signed, Zero};
+use rustc_hash::FxHashMap;
+
+use crate::clock::Clock;
+use crate::grammar::bind;
+use crate::linear::Linear;
+use crate::syntax::print::MAX_TREE;
+use crate::{Grammar, Op, Problem, Sort, Term, Undecided};
+
+/// How many spellings of one term are tried.
+const MAX_SPELLINGS: usize = 24;
+/// How many terms are tried in all, for each distinct subterm of the one to fit.
+const FUEL_PER_SUBTERM: usize = 400;
+/// Spellings may nest without end, so their depth is limited to that of the term plus this.
+const EXTRA_DEPTH: u32 = 60;
+
+/// Equivalents of expanded `bodies` in the grammars of the problem's functions.
+pub(super) fn all(problem: &Problem, bodies: &[Term], clock: &Clock) -> Result<Vec<Term>, Undecided> {
+    let fitted = problem.functions.iter().zip(bodies).map(|(function, body)| {
+        let Some(grammar) = function.grammar.as_deref().filter(|grammar| !grammar.derives(body)) else {
+            return Ok(body.clone());
+        };
+        let expand = |symbol: &crate::grammar::NonTerminal| symbol.rules.iter().map(|r| r.pattern.expand()).collect();
+        let mut fitter = Fitter {
+            grammar,
+            patterns: grammar.symbols.iter().map(expand).collect(),
+            params: function.param_terms(),
+            known: FxHashMap::default(),
+            fuel: FUEL_PER_SUBTERM * (body.subterms().len() + 10),
+            clock,
+        };
+        let depth = (2 * body.depth() + EXTRA_DEPTH).min(crate::term::MAX_DEPTH);
+        fitter.fit(0, &body.expand(), depth)?.filter(|term| term.size() <= MAX_TREE).ok_or(Undecided::GaveUp)
+    });
+    fitted.collect()
+}
+
+struct Fitter<'a> {
+    grammar: &'a Grammar,
+    /// The expanded pattern of each rule.
+    patterns: Vec<Vec<Term>>,
+    params: Vec<Term>,
+    /// Holds `None` while a term is being fitted, which cuts cycles.
+    known: FxHashMap<(usize, Term), Option<Term>>,
+    fuel: usize,
+    clock: &'a Clock<'a>,
+}
+
+impl Fitter<'_> {
+    fn fit(&mut self, symbol: usize, term: &Term, depth: u32) -> Result<Option<Term>, Undecided> {
+        let key = (symbol, term.clone());
+        if let Some(known) = self.known.get(&key) {
+            return Ok(known.clone());
+        } else if depth == 0 {
+            return Ok(None);
+        }
+        self.fuel = self.fuel.checked_sub(1).ok_or(Undecided::GaveUp)?;
+        self.clock.poll()?;
+        self.known.insert(key.clone(), None);
+        let mut spellings = vec![term.clone()];
+        let mut next = 0;
+        while let Some(spelling) = spellings.get(next).filter(|_| next < MAX_SPELLINGS).cloned() {
+            if let Some(fitted) = self.produce(symbol, &spelling, depth - 1)? {
+                self.known.insert(key, Some(fitted.clone()));
+                return Ok(Some(fitted));
+            }
+            // Other spellings of a sum are sums of other terms, which are respelled when their turn comes.
+            if next == 0 || term.sort() != Sort::Int || spelling.op() == Some(Op::Ite) {
+                for other in self.respell(symbol, &spelling) {
+                    if !spellings.contains(&other) {
+                        spellings.push(other);
+                    }
+                }
+            }
+            next += 1;
+        }
+        Ok(None)
+    }
+
+    fn produce(&mut self, symbol: usize, term: &Term, depth: u32) -> Result<Option<Term>, Undecided> {
+        let nonterminal = &self.grammar.symbols[symbol];
+        if nonterminal.any_constant && term.value().is_some() {
+            return Ok(Some(term.clone()));
+        }
+        'rules: for (index, rule) in nonterminal.rules.iter().enumerate() {
+            let mut parts = vec![None; rule.holes.len()];
+            if bind(&self.patterns[symbol][index], term, &mut parts) {
+                let mut children = Vec::new();
+                for (part, &hole) in parts.iter().zip(&rule.holes) {
+                    let Some(part) = part else { continue 'rules };
+                    let Some(child) = self.fit(hole, part, depth)? else { continue 'rules };
+                    children.push(child);
+                }
+                return Ok(Some(rule.fill(&children)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Equivalents of `term` that differ near the root.
+    fn respell(&self, symbol: usize, term: &Term) -> Vec<Term> {
+        use Op::*;
+        let (zero, one) = (Term::int(0), Term::int(1));
+        let mut others = Vec::new();
+        match (term.op(), term.args()) {
+            (Some(op), args @ [_, _, _, ..]) if op.is_left_associative() => {
+                let (left, right) = args.split_at(if op.is_commutative() { args.len() / 2 } else { args.len() - 1 });
+                others.push(Term::app(op, [Term::junction(op, left.to_vec()), Term::junction(op, right.to_vec())]));
+            }
+            (Some(op @ (And | Or)), [a, b]) => {
+                others.push(Term::binary(op, b, a));
+                others.push(Term::app(if op == And { Or } else { And }, [a.negated(), b.negated()]).negated());
+                others.push(if op == And {
+                    Term::ite(a, b, &Term::bool(false))
+                } else {
+                    Term::ite(a, &Term::bool(true), b)
+                });
+            }
+            (Some(Not), [inner]) => match (inner.op(), inner.args()) {
+                (Some(op @ (And | Or)), args) => {
+                    others.push(Term::junction(if op == And { Or } else { And }, args.iter().map(Term::negated)));
+                }
+                (Some(Eq), [a, b]) if a.sort() == Sort::Int => {
+                    others.push(Term::app(Or, [Term::binary(Lt, a, b), Term::binary(Lt, b, a)]));
+                }
+                (Some(op), args) => others.extend(op.converse_and_negation().map(|(_, no)| Term::app(no, args))),
+                _ => {}
+            },
+            (Some(Xor), [a, b]) => {
+                others.push(Term::app(Or, [Term::binary(And, a, &b.negated()), Term::binary(And, &a.negated(), b)]));
+            }
+            (Some(Eq), [a, b]) if a.sort() == Sort::Bool => others.push(Term::binary(Xor, a, b).negated()),
+            (Some(Eq), [a, b]) if a.sort() == Sort::Int => {
+                others.push(Term::binary(Eq, b, a));
+                others.push(Term::app(And, [Term::binary(Le, a, b), Term::binary(Le, b, a)]));
+            }
+            (Some(Ite), [c, a, b]) if a.sort() == Sort::Bool => {
+                others.push(Term::app(Or, [Term::binary(And, c, a), Term::binary(And, &c.negated(), b)]));
+            }
+            (Some(Ite), [c, a, b]) => match (c.op(), c.args()) {
+                (Some(op @ (And | Or)), [first, rest @ ..]) => {
+                    let rest = Term::ite(&Term::junction(op, rest.to_vec()), a, b);
+                    others.push(if op == And { Term::ite(first, &rest, b) } else { Term::ite(first, a, &rest) });
+                }
+                _ => others.push(Term::ite(&c.negated(), b, a)),
+            },
+            (Some(Abs), [a]) => others.push(Term::ite(&Term::binary(Le, &zero, a), a, &Term::app(Neg, [a.clone()]))),
+            (Some(BvSub), [a, b]) => others.push(Term::binary(BvAdd, a, &Term::app(BvNeg, [b.clone()]))),
+            (Some(op), [a, b]) if op.is_commutative() => others.push(Term::binary(op, b, a)),
+            (Some(op), [a, b]) => {
+                if let Some((converse, negation)) = op.converse_and_negation() {
+                    others.extend([Term::binary(converse, b, a), Term::binary(negation, a, b).negated()]);
+                }
+                match op {
+                    Lt => others.push(Term::binary(Le, &Term::binary(Add, a, &one), b)),
+                    Le => others.push(Term::binary(Lt, a, &Term::binary(Add, b, &one))),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        if let Some(truth) = term.as_bool() {
+            let leaf = self.params.iter().find(|param| param.sort() == Sort::Int).unwrap_or(&zero);
+            others.push(Term::binary(if truth { Le } else { Lt }, leaf, leaf));
+        } else if matches!(term.op(), Some(And | Or)) && term.args().len() == 2 {
+            // Without connectives, a truth value can pass through an integer.
+            let [a, b] = [0, 1].map(|at| &term.args()[at]);
+            let inner = Term::ite(b, &one, &zero);
+            let flag = if term.op() == Some(And) { Term::ite(a, &inner, &zero) } else { Term::ite(a, &one, &inner) };
+            others.push(Term::binary(Lt, &zero, &flag));
+        } else if term.sort() == Sort::Int {
+            others.extend(self.respell_sum(symbol, term));
+        }
+        others
+    }
+
+    /// Splits a sum, a multiple or a constant into two smaller ones.
+    fn respell_sum(&self, symbol: usize, term: &Term) -> Vec<Term> {
+        let sum = Linear::of(term);
+        let split = |part: Linear| {
+            let part = part.to_term();
+            [(Op::Add, Op::Sub, term, &part), (Op::Sub, Op::Sub, &part, term)].map(|(op, inverse, left, right)| {
+                Term::binary(op, &part, &Linear::of(&Term::binary(inverse, left, right)).to_term())
+            })
+        };
+        let number = |n: BigInt| Linear { parts: Vec::new(), constant: n };
+        let [plus, minus] = sum.sides().map(|side| side.to_term());
+        let mut others = vec![sum.to_term()];
+        match &sum.parts[..] {
+            _ if minus != Term::int(0) => {
+                others.push(Term::binary(Op::Sub, &plus, &minus));
+                if let ([], true) = (&sum.parts[..], sum.constant < -BigInt::one()) {
+                    others.push(split(number(&sum.constant / 2))[0].clone());
+                }
+            }
+            [] if sum.constant.is_zero() => {
+                let leaves = self.params.iter().filter(|param| param.sort() == Sort::Int);
+                others.extend(leaves.take(2).chain([&Term::int(1)]).map(|leaf| Term::binary(Op::Sub, leaf, leaf)));
+            }
+            [] => {
+                let offered = || self.patterns[symbol].iter().filter_map(Term::as_int).filter(|n| n.is_positive());
+                let below = offered().filter(|&n| *n < sum.constant).max();
+                // Halving keeps the term shallow, and the largest constant keeps it small.
+                let part = below.map(|n| (&sum.constant / n / 2u8).max(BigInt::one()) * n);
+                others.extend(part.map(|n| split(number(n))[0].clone()));
+                let above = offered().filter(|&n| *n > sum.constant).min();
+                others.extend(above.map(|n| split(number(n.clone()))[1].clone()));
+            }
+            [(part, n)] if sum.constant.is_zero() && !n.is_one() => {
+                others.push(Term::binary(Op::Mul, part, &Term::int(n.clone())));
+                others.push(split(Linear { parts: vec![(part.clone(), n / 2)], constant: BigInt::ZERO })[0].clone());
+            }
+            _ => {}
+        }
+        others
+    }
+}

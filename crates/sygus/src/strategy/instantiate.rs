@@ -1,0 +1,242 @@
+//! Single-invocation specs, solved by counterexample-guided quantifier instantiation.
+//!
+//! Such a spec says `∀x ∃y φ(x, y)`. Terms `t₁ … tₙ` are collected until no `x` escapes all of `φ(x, tᵢ)`; each new one
+//! is a bound on `y` that works at the last such `x`. The solution takes the first `tᵢ` that works.
+//!
+//! Source: Reynolds, Deters, Kuncak, Tinelli and Barrett, "Counterexample-Guided Quantifier Instantiation for
+//! Synthesis in SMT", 2015.
+
+use num_traits::{One, Signed};
+use rustc_hash::FxHashMap;
+
+use super::{Conclusion, Context, fit};
+use crate::linear::Linear;
+use crate::simplify::{disjuncts, simplify, simplify_arithmetic};
+use crate::spec::{fresh, sole_calls};
+use crate::term::{Head, kind};
+use crate::z3::Sat;
+use crate::{Op, Sort, Term, Undecided, Value};
+
+/// After this many cases the instantiation is taken to be listing points.
+const MAX_CASES: usize = 300;
+/// The same, for cases whose results had to be copied from a model.
+const MAX_GUESSES: usize = 8;
+
+/// A condition, and the result of each call under it. The first case that applies counts.
+type Case = (Term, Vec<Term>);
+
+pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
+    let spec = context.spec;
+    let calls = sole_calls(&spec.formula).ok_or(Undecided::GaveUp)?;
+    let mut next_var = spec.next_var;
+    let outputs: Vec<_> = calls.iter().map(|call| fresh(&mut next_var, call.sort())).collect();
+    let formula = spec.formula.substitute(calls.iter().cloned().zip(outputs.iter().cloned()));
+    if let [output] = &outputs[..]
+        && let Some(cases) = guarded_equations(&formula, output)
+    {
+        match assemble(context, &calls, &cases) {
+            Ok(bodies) if context.oracle.accepts(&bodies, context.clock)? => return Ok(Conclusion::Candidate(bodies)),
+            // Instantiation would only find the same equation.
+            Err(reason) if cases.len() == 1 => return Err(reason),
+            _ => {}
+        }
+    }
+    let cases = instantiate(context, &formula, &outputs);
+    context.oracle.z3.forget();
+    match cases? {
+        Some(cases) => assemble(context, &calls, &cases).map(Conclusion::Candidate),
+        None => Ok(Conclusion::Infeasible),
+    }
+}
+
+/// The examples as a chain of conditions.
+pub(super) fn tabulate(context: &mut Context) -> Result<Conclusion, Undecided> {
+    let spec = context.spec;
+    let case = |row: &Vec<Value>| {
+        let mut values: Vec<_> = row.iter().cloned().map(Term::constant).collect();
+        let result = values.split_off(values.len() - 1);
+        let equations = spec.variables.iter().zip(&values).map(|(var, value)| Term::binary(Op::Eq, var, value));
+        (Term::junction(Op::And, equations), result)
+    };
+    let rows = spec.examples().filter(|rows| rows.len() < crate::term::MAX_DEPTH as usize / 2);
+    let cases: Vec<_> = rows.ok_or(Undecided::GaveUp)?.iter().map(case).collect();
+    assemble(context, &spec.formula.calls(), &cases).map(Conclusion::Candidate)
+}
+
+/// The cases of a spec whose clauses all say `premises ⇒ output = term`. Premises that all share are left out.
+fn guarded_equations(formula: &Term, output: &Term) -> Option<Vec<Case>> {
+    fn collect(formula: &Term, output: &Term, guard: &[Term], cases: &mut Vec<(Vec<Term>, Term)>) -> Option<()> {
+        let with = |further: Vec<Term>| [guard, &further].concat();
+        match (formula.op(), formula.args()) {
+            _ if cases.len() > MAX_CASES => return None,
+            (Some(Op::Eq), [left, right] | [right, left]) if left == output && !right.contains(output) => {
+                cases.push((guard.to_vec(), right.clone()));
+            }
+            (Some(Op::And), parts) => parts.iter().try_for_each(|part| collect(part, output, guard, cases))?,
+            (Some(Op::Ite), [condition, then, otherwise]) if !condition.contains(output) => {
+                collect(then, output, &with(vec![condition.clone()]), cases)?;
+                collect(otherwise, output, guard, cases)?;
+            }
+            (Some(Op::Or), _) => {
+                let (open, premises): (Vec<_>, Vec<_>) =
+                    disjuncts(formula).into_iter().partition(|d| d.contains(output));
+                let [conclusion] = &open[..] else { return None };
+                collect(conclusion, output, &with(premises.iter().map(Term::negated).collect()), cases)?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+    let mut cases = Vec::new();
+    collect(formula, output, &[], &mut cases)?;
+    let shared = |premise: &Term| cases.iter().all(|(guard, _)| guard.contains(premise));
+    let condition = |guard: &[Term]| Term::junction(Op::And, guard.iter().filter(|premise| !shared(premise)).cloned());
+    Some(cases.iter().map(|(guard, result)| (condition(guard), vec![result.clone()])).collect())
+}
+
+/// Cases that cover every point, or `None` if at some point no result will do.
+fn instantiate(context: &mut Context, formula: &Term, outputs: &[Term]) -> Result<Option<Vec<Case>>, Undecided> {
+    let (z3, clock) = (&mut context.oracle.z3, context.clock);
+    let variables: Vec<_> = context.spec.variables.iter().chain(outputs).cloned().collect();
+    let mut cases = Vec::new();
+    let mut guesses = 0;
+    while cases.len() < MAX_CASES && guesses <= MAX_GUESSES {
+        let values = match z3.check(formula, &variables, clock)? {
+            Sat::Yes(values) => values,
+            Sat::Unknown => break,
+            Sat::No => match z3.check(&Term::bool(true), &[], clock)? {
+                Sat::No => return Ok(Some(cases)),
+                Sat::Yes(_) => return Ok(None),
+                Sat::Unknown => break,
+            },
+        };
+        let mut model = Model(variables.iter().cloned().zip(values.into_iter().map(Term::constant)).collect());
+        let mut condition = formula.clone();
+        let mut results: Vec<Term> = Vec::new();
+        for output in outputs {
+            let result = model.project(&condition, output).unwrap_or_else(|| {
+                guesses += usize::from(outputs.len() == 1 || !cases.is_empty());
+                model.0[output].clone()
+            });
+            let eliminate = |term: &Term| simplify_arithmetic(&term.substitute([(output.clone(), result.clone())]));
+            condition = eliminate(&condition);
+            results = results.iter().chain([output]).map(eliminate).collect();
+            clock.poll()?;
+        }
+        z3.assume(&condition.negated());
+        cases.push((condition, results));
+    }
+    Err(Undecided::GaveUp)
+}
+
+/// A constant for each variable.
+struct Model(FxHashMap<Term, Term>);
+
+impl Model {
+    fn evaluate(&self, term: &Term) -> Term {
+        simplify(&term.rewrite(|term, args| self.0.get(term).cloned().unwrap_or_else(|| term.with_args(args))))
+    }
+
+    /// A term without `output` that can stand for it in `formula`, which is true in the model and stays so.
+    fn project(&mut self, formula: &Term, output: &Term) -> Option<Term> {
+        let original = self.0[output].clone();
+        let mut candidates = self.bounds(formula, output);
+        // A bound that gives the model's own value is sure to work.
+        candidates.sort_by_cached_key(|candidate| self.evaluate(candidate) != original);
+        for candidate in candidates {
+            let value = self.evaluate(&candidate);
+            if value.value().is_some() {
+                self.0.insert(output.clone(), value);
+                if self.evaluate(formula).as_bool() == Some(true) {
+                    return Some(candidate);
+                }
+            }
+        }
+        self.0.insert(output.clone(), original);
+        None
+    }
+
+    /// The values of `output` at which some atom of `formula` changes its truth, equations first.
+    fn bounds(&self, formula: &Term, output: &Term) -> Vec<Term> {
+        if output.sort() == Sort::Bool {
+            return vec![Term::bool(true), Term::bool(false)];
+        } else if !formula.contains(output) {
+            return vec![Term::constant(Value::zero(output.sort()))];
+        }
+        let (mut equations, mut bounds, mut neighbours) = (Vec::new(), Vec::new(), Vec::new());
+        for atom in formula.subterms() {
+            let [left, right] = atom.args() else { continue };
+            let Some(op) = atom.op().filter(|_| atom.sort() == Sort::Bool && left.sort() != Sort::Bool) else {
+                continue;
+            };
+            if !atom.contains(output) {
+                continue;
+            }
+            let [left, right] = [left, right].map(|side| self.take_branches(side, output));
+            let list = if op == Op::Eq { &mut equations } else { &mut bounds };
+            if left.sort() != Sort::Int {
+                list.extend(isolate(&left, right.clone(), output).or_else(|| isolate(&right, left, output)));
+                continue;
+            }
+            let mut rest = Linear::difference(&Term::app(op, [left, right]));
+            let Some(coefficient) = rest.remove(output) else { continue };
+            let rest = if coefficient.is_positive() { rest.negated() } else { rest }.to_term();
+            if !rest.contains(output) {
+                let divisor = Term::int(coefficient.abs());
+                let bound = if coefficient.abs().is_one() { rest } else { Term::app(Op::Div, [rest, divisor]) };
+                neighbours.extend([Op::Add, Op::Sub].map(|op| Term::binary(op, &bound, &Term::int(1))));
+                list.push(bound);
+            }
+        }
+        [equations, bounds, neighbours].concat()
+    }
+
+    /// Replaces each `ite` around `output` by the branch that the model takes.
+    fn take_branches(&self, term: &Term, output: &Term) -> Term {
+        term.rewrite(|term, mut args| match term.op() {
+            Some(Op::Ite) if args[1..].iter().any(|arg| arg.contains(output)) => {
+                args.swap_remove(if self.evaluate(&args[0]).as_bool() == Some(true) { 1 } else { 2 })
+            }
+            _ => term.with_args(args),
+        })
+    }
+}
+
+/// Solves `side = other` for `output` through invertible bit-vector operators.
+fn isolate(side: &Term, other: Term, output: &Term) -> Option<Term> {
+    if other.contains(output) {
+        return None;
+    } else if side == output {
+        return Some(other);
+    }
+    let at = side.args().iter().position(|arg| arg.contains(output))?;
+    let other = match (side.op()?, side.args(), at) {
+        (op @ (Op::BvNot | Op::BvNeg), ..) => Term::app(op, [other]),
+        (Op::BvXor, args @ [_, _], _) => Term::binary(Op::BvXor, &other, &args[1 - at]),
+        (Op::BvAdd, args @ [_, _], _) => Term::binary(Op::BvSub, &other, &args[1 - at]),
+        (Op::BvSub, [_, right], 0) => Term::binary(Op::BvAdd, &other, right),
+        (Op::BvSub, [left, _], _) => Term::binary(Op::BvSub, left, &other),
+        _ => return None,
+    };
+    isolate(&side.args()[at], other, output)
+}
+
+/// The bodies that the cases describe, in their grammars.
+fn assemble(context: &Context, calls: &[Term], cases: &[Case]) -> Result<Vec<Term>, Undecided> {
+    let mut bodies = Vec::new();
+    for function in &context.problem.functions {
+        let at = calls.iter().position(|call| *call.head() == Head::Unknown(function.index));
+        let (Some(at), Some(((_, last), earlier))) = (at, cases.split_last()) else {
+            bodies.push(Term::constant(Value::zero(function.sort)));
+            continue;
+        };
+        let chain =
+            earlier.iter().rfold(last[at].clone(), |rest, (guard, results)| Term::ite(guard, &results[at], &rest));
+        let body = chain.substitute(calls[at].args().iter().cloned().zip(function.param_terms()));
+        bodies.push(simplify_arithmetic(&body));
+    }
+    if bodies.iter().any(|body| body.has(kind::FOREIGN)) {
+        return Err(Undecided::GaveUp);
+    }
+    fit::all(context.problem, &bodies, context.clock)
+}

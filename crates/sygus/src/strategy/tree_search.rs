@@ -1,0 +1,235 @@
+//! Monte-Carlo tree search over the grammar tree, inside a counterexample-guided loop.
+//!
+//! A state is a partial term, and an action expands its leftmost hole. A complete term runs on the known
+//! counterexamples, and reaches Z3 only if it survives them.
+//!
+//! Source: Parsert and Polgreen, "Reinforcement Learning and Data-Generation for Syntax-Guided Synthesis", 2024.
+
+use latchwork_budget::Limit;
+use latchwork_mcts::{Outcome, Search, Settings, Status, Tree};
+
+use super::{Conclusion, Context};
+use crate::eval::Production;
+use crate::grammar::Rule;
+use crate::learn::Adviser;
+use crate::{Grammar, Term, Undecided};
+
+/// The rollouts between two offers of the seat.
+const ROLLOUTS_PER_POLL: u64 = 128;
+/// A derivation that grows longer than this is lost.
+const MAX_LENGTH: usize = 400;
+
+/// A rule, by its position among the rules of all functions.
+pub(crate) type Action = u32;
+
+/// A place that is still to be expanded.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hole {
+    /// The non-terminal, by its position among those of all functions.
+    pub symbol: u32,
+    /// The rule above, and which of its holes this is.
+    pub parent: Option<(Action, u32)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct State {
+    /// The leftmost derivation so far.
+    pub actions: Vec<Action>,
+    /// The leftmost comes last.
+    pub holes: Vec<Hole>,
+    /// A hash of the bag of parent-child pairs, which does not depend on their order.
+    pub bag: u64,
+}
+
+impl Clone for State {
+    fn clone(&self) -> Self {
+        Self { actions: self.actions.clone(), holes: self.holes.clone(), bag: self.bag }
+    }
+
+    /// Every rollout starts with this, so it must not allocate.
+    fn clone_from(&mut self, source: &Self) {
+        self.actions.clone_from(&source.actions);
+        self.holes.clone_from(&source.holes);
+        self.bag = source.bag;
+    }
+}
+
+/// The rules and non-terminals of all functions, numbered through.
+pub(crate) struct Derivations {
+    /// The function of each rule, and the rule with its holes renumbered.
+    pub rules: Vec<(usize, Rule)>,
+    /// The rules of each non-terminal.
+    pub choices: Vec<std::ops::Range<Action>>,
+    starts: Vec<u32>,
+    partial: bool,
+}
+
+impl Derivations {
+    pub fn new(grammars: Vec<Grammar>) -> Self {
+        let mut all = Self { rules: Vec::new(), choices: Vec::new(), starts: Vec::new(), partial: false };
+        for (function, grammar) in grammars.into_iter().enumerate() {
+            let offset = all.choices.len();
+            all.starts.push(offset as u32);
+            all.partial |= grammar.partial;
+            for symbol in grammar.symbols {
+                let first = all.rules.len() as Action;
+                for mut rule in symbol.rules {
+                    rule.holes.iter_mut().for_each(|hole| *hole += offset);
+                    all.rules.push((function, rule));
+                }
+                all.choices.push(first..all.rules.len() as Action);
+            }
+        }
+        all
+    }
+
+    pub fn root(&self) -> State {
+        State {
+            holes: self.starts.iter().rev().map(|&symbol| Hole { symbol, parent: None }).collect(),
+            ..State::default()
+        }
+    }
+
+    #[inline]
+    pub fn play(&self, state: &mut State, action: Action) {
+        let parent = state.holes.pop().and_then(|hole| hole.parent).map_or(0, |(parent, _)| parent + 1);
+        let pair = (u64::from(parent) << 32 | u64::from(action + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        state.bag = state.bag.wrapping_add((pair ^ pair >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31));
+        state.actions.push(action);
+        let holes = self.rules[action as usize].1.holes.iter().enumerate().rev();
+        state
+            .holes
+            .extend(holes.map(|(at, &symbol)| Hole { symbol: symbol as u32, parent: Some((action, at as u32)) }));
+    }
+
+    /// The bodies that a complete derivation spells.
+    fn bodies(&self, actions: &[Action]) -> Vec<Term> {
+        let mut stack = Vec::new();
+        for &action in actions.iter().rev() {
+            let rule = &self.rules[action as usize].1;
+            let children: Vec<_> = stack.drain(stack.len() - rule.holes.len()..).rev().collect();
+            stack.push(rule.fill(&children));
+        }
+        stack.into_iter().rev().collect()
+    }
+}
+
+pub(crate) struct GrammarTree<'a, 'b, 'c> {
+    context: &'a mut Context<'b, 'c>,
+    derivations: &'a Derivations,
+    productions: Vec<Production>,
+    flat: bool,
+    /// For each function, its arguments at the known points, and the number of lanes.
+    arguments: Vec<(Vec<Vec<u64>>, usize)>,
+    points: usize,
+    /// The columns of the subterms during evaluation.
+    stack: Vec<Vec<u64>>,
+    /// Some derivation was cut off for its length.
+    truncated: bool,
+}
+
+impl GrammarTree<'_, '_, '_> {
+    /// Whether a complete derivation is right on the known points, without building its terms.
+    fn survives(&mut self, actions: &[Action]) -> bool {
+        let (oracle, functions) = (&mut *self.context.oracle, &self.context.problem.functions);
+        if self.points != oracle.known.points.len() {
+            self.points = oracle.known.points.len();
+            self.arguments = functions.iter().map(|f| oracle.known.arguments(f.index, f.params.len())).collect();
+        }
+        self.stack.resize(self.stack.len().max(actions.len() + 1), Vec::new());
+        let mut height = 0;
+        for &action in actions.iter().rev() {
+            let (function, rule) = &self.derivations.rules[action as usize];
+            let (params, lanes) = &self.arguments[*function];
+            let (below, above) = self.stack.split_at_mut(height);
+            above[0].resize(*lanes, 0);
+            self.productions[action as usize].apply(
+                &mut oracle.pool,
+                |at| &below[height - 1 - at],
+                params,
+                &mut above[0],
+            );
+            self.stack.swap(height, height - rule.holes.len());
+            height = height + 1 - rule.holes.len();
+        }
+        let right = oracle.known.with_results(&mut oracle.pool, |function| &self.stack[height - 1 - function]);
+        right.iter().all(|&right| right != 0)
+    }
+}
+
+impl Tree for GrammarTree<'_, '_, '_> {
+    type State = State;
+    type Action = Action;
+    type Error = Undecided;
+
+    fn root(&self) -> State {
+        self.derivations.root()
+    }
+
+    fn actions(&self, state: &State, actions: &mut Vec<Action>) {
+        actions.extend(
+            state.holes.last().into_iter().flat_map(|hole| self.derivations.choices[hole.symbol as usize].clone()),
+        );
+    }
+
+    fn play(&self, state: &mut State, action: Action) {
+        self.derivations.play(state, action);
+    }
+
+    fn status(&mut self, state: &State) -> Result<Status, Undecided> {
+        if state.actions.len() + state.holes.len() > MAX_LENGTH {
+            self.truncated = true;
+            return Ok(Status::Lost);
+        } else if !state.holes.is_empty() {
+            return Ok(Status::Open);
+        }
+        let won = (!self.flat || self.survives(&state.actions))
+            && self.context.accepts(&self.derivations.bodies(&state.actions))?;
+        Ok(if won { Status::Won } else { Status::Lost })
+    }
+}
+
+/// What a search leaves behind for learning.
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// The derivation of the solution; without one, the big steps.
+    pub path: Vec<Action>,
+    /// The visits of each action in each state along the path.
+    pub visits: Vec<Vec<(Action, u32)>>,
+}
+
+pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
+    let derivations = Derivations::new(context.spec.search_grammars(context.problem));
+    search(context, &derivations).0
+}
+
+pub(crate) fn search(context: &mut Context, derivations: &Derivations) -> (Result<Conclusion, Undecided>, Trace) {
+    let Context { problem, spec, options, clock, .. } = *context;
+    let mut adviser = Adviser::new(&options.guidance, problem, spec, derivations);
+    let settings = Settings { max_rollouts: ROLLOUTS_PER_POLL, seed: options.seed, ..options.guidance.settings() };
+    let budget = clock.budget.clone().with_memory(clock.budget.memory() / 2);
+    context.oracle.sample(1);
+    let productions =
+        derivations.rules.iter().map(|(_, rule)| Production::new(rule, &mut context.oracle.pool)).collect();
+    let (arguments, stack) = Default::default();
+    let flat = spec.is_flat();
+    let mut tree =
+        GrammarTree { context, derivations, productions, flat, arguments, points: 0, stack, truncated: false };
+    let mut search = Search::new(settings);
+    let mut winner = None;
+    let conclusion = loop {
+        match clock.poll().map_err(Undecided::from).and_then(|()| search.run(&mut tree, &mut adviser, &budget)) {
+            Ok(Outcome::Stopped(Limit::Work)) if tree.context.oracle.pool.bytes() < budget.memory() / 2 => {}
+            Ok(Outcome::Stopped(Limit::Work)) => break Err(Limit::Memory.into()),
+            Ok(Outcome::Stopped(limit)) => break Err(limit.into()),
+            Ok(Outcome::Won { path, .. }) => break Ok(Conclusion::Candidate(derivations.bodies(winner.insert(path)))),
+            Ok(Outcome::Exhausted) => {
+                let proved = !derivations.partial && !tree.truncated && tree.context.oracle.refutations_are_sound();
+                break if proved { Ok(Conclusion::Infeasible) } else { Err(Undecided::GaveUp) };
+            }
+            Err(reason) => break Err(reason),
+        }
+    };
+    let path = winner.unwrap_or_else(|| search.committed().collect());
+    (conclusion, Trace { visits: (0..path.len()).map(|length| search.visits(&path[..length])).collect(), path })
+}

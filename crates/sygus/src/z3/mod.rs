@@ -1,0 +1,149 @@
+//! Questions to Z3, which runs as a program.
+
+mod process;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+
+pub use process::find_z3;
+
+use self::process::Process;
+use crate::clock::Clock;
+use crate::syntax::print::{neutral_name, smt};
+use crate::syntax::{Reader, Sexp, parse};
+use crate::term::{Head, kind};
+use crate::{Error, Op, Sort, Term, Undecided, Value};
+
+pub(crate) enum Sat {
+    /// The values of the variables that were asked for.
+    Yes(Vec<Value>),
+    No,
+    Unknown,
+}
+
+/// A solver that is started when it is first needed, and again after it had to be killed.
+pub(crate) struct Z3 {
+    program: PathBuf,
+    process: Option<Process>,
+    /// The standing declarations and assertions, of which the process has seen `sent` bytes.
+    background: String,
+    sent: usize,
+    declared: FxHashSet<String>,
+    /// The time that one question may take.
+    pub patience: Duration,
+}
+
+impl Z3 {
+    pub fn new(program: &Path) -> Self {
+        let (background, declared) = Default::default();
+        Self { program: program.into(), process: None, background, sent: 0, declared, patience: Duration::MAX }
+    }
+
+    /// Runs a script. `None` means that patience ran out.
+    pub fn ask(&mut self, script: &str, clock: &Clock) -> Result<Option<String>, Undecided> {
+        let process = match self.process.take() {
+            Some(process) => process,
+            None => {
+                self.sent = 0;
+                clock.budget.check()?;
+                Process::start(&self.program, clock.budget.memory() / 2)?
+            }
+        };
+        let reply = process.ask(&format!("{}{script}", &self.background[self.sent..]), clock, self.patience)?;
+        self.sent = self.background.len();
+        self.process = reply.is_some().then_some(process);
+        Ok(reply)
+    }
+
+    /// Adds a formula to every later question.
+    pub fn assume(&mut self, formula: &Term) {
+        for (name, declaration) in declarations(formula, &[]) {
+            if self.declared.insert(name) {
+                self.background += &declaration;
+            }
+        }
+        self.background += &format!("(assert {})\n", smt(formula));
+    }
+
+    /// Drops all assumptions.
+    pub fn forget(&mut self) {
+        self.background = "(reset)".into();
+        self.sent = 0;
+        self.declared.clear();
+    }
+
+    fn scope(&self, formula: &Term, wanted: &[Term]) -> String {
+        let fresh = declarations(formula, wanted).into_iter().filter(|(name, _)| !self.declared.contains(name));
+        format!("(push){}(assert {})", fresh.map(|(_, text)| text).collect::<String>(), smt(formula))
+    }
+
+    /// Looks for a model of an expanded formula, in which functions to be synthesised are uninterpreted.
+    pub fn check(&mut self, formula: &Term, wanted: &[Term], clock: &Clock) -> Result<Sat, Undecided> {
+        // The incremental core neither blasts bits nor eliminates quantifiers well.
+        let one_shot = formula.has(kind::QUANTIFIER)
+            || formula.subterms().iter().any(|term| matches!(term.sort(), Sort::BitVec(_)));
+        let check = if one_shot { "(check-sat-using default)" } else { "(check-sat)" };
+        let Some(reply) = self.ask(&(self.scope(formula, wanted) + check), clock)? else { return Ok(Sat::Unknown) };
+        let answer = match reply.trim() {
+            "unsat" => Sat::No,
+            "sat" if wanted.is_empty() => Sat::Yes(Vec::new()),
+            "sat" => {
+                let names: Vec<_> = wanted.iter().map(smt).collect();
+                let request = format!("(get-value ({}))", names.join(" "));
+                let Some(reply) = self.ask(&request, clock)? else { return Ok(Sat::Unknown) };
+                values(&reply, wanted).map_or(Sat::Unknown, Sat::Yes)
+            }
+            _ => Sat::Unknown,
+        };
+        self.pop();
+        Ok(answer)
+    }
+
+    fn pop(&self) {
+        self.process.iter().for_each(|process| process.tell("(pop)"));
+    }
+
+    /// An equivalent of `formula` without quantifiers, if Z3 finds one. It may hold no calls.
+    pub fn eliminate_quantifiers(&mut self, formula: &Term, clock: &Clock) -> Result<Option<Term>, Undecided> {
+        let script = self.scope(formula, &[]) + "(apply (then simplify qe-light qe simplify))";
+        let reply = self.ask(&script, clock)?;
+        self.pop();
+        let names: Vec<_> = formula.free_vars().into_iter().map(|var| (smt(&var), var)).collect();
+        let bindings: Vec<_> = names.iter().map(|(name, var)| (name.as_str(), var.clone())).collect();
+        let read = |reply: String| {
+            let forms = parse(&reply).ok()?;
+            let ("goals", [goal]) = forms.first()?.as_call()? else { return None };
+            let (_, items) = goal.as_call()?;
+            let end = items.iter().position(|item| item.as_symbol() == Some(":precision"))?;
+            items.get(end + 1)?.as_symbol().filter(|&precision| precision == "precise")?;
+            let parts: Result<Vec<_>, Error> = Reader::default()
+                .scoped(&bindings, |reader| items[..end].iter().map(|item| reader.term_of(Sort::Bool, item)).collect());
+            Some(Term::junction(Op::And, parts.ok()?).expand()).filter(|result| !result.has(kind::QUANTIFIER))
+        };
+        Ok(reply.and_then(read))
+    }
+}
+
+/// The name and declaration of each free variable and uninterpreted function.
+pub(crate) fn declarations(formula: &Term, further: &[Term]) -> Vec<(String, String)> {
+    let mut seen = FxHashSet::default();
+    let symbols = formula.free_vars().into_iter().chain(further.iter().cloned()).chain(formula.calls());
+    let declare = |term: Term| {
+        let name = Some(neutral_name(term.head())).filter(|name| seen.insert(name.clone()))?;
+        let sorts: Vec<_> = term.args().iter().map(|arg| arg.sort().to_string()).collect();
+        let declaration = format!("(declare-fun {name} ({}) {})", sorts.join(" "), term.sort());
+        matches!(term.head(), Head::Var(_) | Head::Unknown(_)).then_some((name, declaration))
+    };
+    symbols.filter_map(declare).collect()
+}
+
+fn values(reply: &str, wanted: &[Term]) -> Option<Vec<Value>> {
+    let forms = parse(reply).ok()?;
+    let pairs = forms.first()?.list().ok().filter(|pairs| pairs.len() == wanted.len())?;
+    let mut reader = Reader::default();
+    let mut value =
+        |pair: &_, var: &Term| reader.term_of(var.sort(), Sexp::list(pair).ok()?.get(1)?).ok()?.value().cloned();
+    pairs.iter().zip(wanted).map(|(pair, var)| value(pair, var)).collect()
+}
