@@ -1,6 +1,8 @@
 //! `latchwork-train`: makes data for models, trains them and evaluates them.
 
 mod eval;
+mod generate;
+mod mine;
 mod options;
 mod predict;
 mod run;
@@ -27,6 +29,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print the small properties of TLSF files as a pool of patterns
+    Mine(mine::Args),
+    /// Put specifications together from patterns, and label them
+    Generate(generate::Args),
     /// Train a model, or resume its training
     Run(run::Args),
     /// Measure pass@k of a model, or of the most common circuits
@@ -53,6 +59,8 @@ fn main() -> ExitCode {
 fn execute(cli: Cli) -> anyhow::Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
     match cli.command {
+        Command::Mine(args) => mine::execute(args),
+        Command::Generate(args) => generate::execute(args),
         Command::Run(args) => run::execute(args),
         Command::Eval(args) => eval::execute(args),
         Command::Predict(args) => predict::execute(args),

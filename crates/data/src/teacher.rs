@@ -10,9 +10,9 @@ use latchwork_verify::{Native, Verifier};
 /// The search's work before the game engine is asked who wins.
 const GLANCE: u64 = 1_000;
 /// The search's work before the game engine is asked for a circuit.
-const SEARCH: u64 = 15_000;
+const SEARCH: u64 = 5_000;
 /// The work for making a label plain.
-const TIDYING: u64 = 50_000;
+const TIDYING: u64 = 20_000;
 
 /// Solves generated specifications. [`Error::Limit`] makes one an open problem.
 pub trait Teacher: Sync {
@@ -38,7 +38,7 @@ pub struct Symbolic {
 
 impl Default for Symbolic {
     fn default() -> Self {
-        Self { verifier: Native::default(), timeout: Duration::from_secs(5), shrink_work: 8_000 }
+        Self { verifier: Native::default(), timeout: Duration::from_secs(5), shrink_work: 1_500 }
     }
 }
 

@@ -1,0 +1,64 @@
+//! `generate`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::ensure;
+use latchwork_data::{Fingerprint, Generation, LARGE, Pool, Symbolic, Tally, read_specs};
+use rayon::prelude::*;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The data set to write, or to go on with
+    #[arg(long, value_name = "FILE.jsonl")]
+    out: PathBuf,
+    /// Where specifications go that the teacher cannot finish [default: beside --out, ending in .open.jsonl]
+    #[arg(long, value_name = "FILE.jsonl")]
+    open: Option<PathBuf>,
+    /// The labelled records that the data set is to have
+    #[arg(long, value_name = "N", default_value_t = Generation::default().count)]
+    count: usize,
+    /// A pool of patterns, as `mine` prints it [default: the built-in catalogue]
+    #[arg(long, value_name = "FILE.json")]
+    patterns: Option<PathBuf>,
+    /// Keep the specifications of this file out, whatever their signal names and order of properties
+    #[arg(long, value_name = "FILE.jsonl")]
+    exclude: Vec<PathBuf>,
+    /// The least share of circuits of size 4 or more [default: a third]
+    #[arg(long, value_name = "SHARE")]
+    large_share: Option<f64>,
+    /// Drop records with larger circuits
+    #[arg(long, value_name = "SIZE", default_value_t = Generation::default().max_size)]
+    max_size: usize,
+    /// The teacher's time for one specification
+    #[arg(long, value_name = "SECONDS", default_value_t = Symbolic::default().timeout.as_secs_f64())]
+    teacher_timeout: f64,
+    /// The teacher's work on shrinking, in about microseconds for each latch and gate
+    #[arg(long, value_name = "WORK", default_value_t = Symbolic::default().shrink_work)]
+    shrink_work: u64,
+    /// The seed of all random choices
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+pub fn execute(args: Args) -> anyhow::Result<()> {
+    let large_share = args.large_share.unwrap_or(Generation::default().large_share);
+    ensure!((0.0..=1.0).contains(&large_share), "--large-share must be between 0 and 1");
+    let open = args.open.unwrap_or_else(|| args.out.with_extension("open.jsonl"));
+    ensure!(open != args.out, "--open and --out must differ");
+    let pool = args.patterns.as_deref().map_or_else(|| Ok(Pool::catalogue()), Pool::read)?;
+    let mut excluded = Vec::new();
+    for path in &args.exclude {
+        excluded.par_extend(read_specs(path)?.par_iter().map(Fingerprint::of));
+    }
+    let generation = Generation { count: args.count, seed: args.seed, large_share, max_size: args.max_size, excluded };
+    let timeout = Duration::try_from_secs_f64(args.teacher_timeout)?;
+    let teacher = Symbolic { timeout, shrink_work: args.shrink_work, ..Symbolic::default() };
+
+    let bar = crate::progress(args.count as u64);
+    let tally = generation.run(&pool, &teacher, &args.out, &open, |tally| bar.set_position(tally.labelled() as u64))?;
+    bar.finish_and_clear();
+    let Tally { realizable, unrealizable, large, open, .. } = tally;
+    eprintln!("{realizable} realizable and {unrealizable} unrealizable, {large} of size {LARGE} or more; {open} open");
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! Mining, fingerprints and generation.
+
+use std::fs;
+use std::path::Path;
+
+use latchwork_data::{Error, Fingerprint, Generation, LARGE, Pool, Symbolic, Teacher, mine, read_specs};
+use latchwork_solve::{Error as Failure, Solution};
+use latchwork_spec::Record;
+use latchwork_verify::{Budget, Circuit, Limit, Native, Player, Spec, Verdict, Verifier};
+
+fn generate(generation: &Generation, teacher: &dyn Teacher, path: &Path) -> Result<String, Error> {
+    generation.run(&Pool::catalogue(), teacher, path, &path.with_extension("open"), |_| {})?;
+    Ok(fs::read_to_string(path).unwrap())
+}
+
+fn fingerprints(path: &Path) -> Vec<Fingerprint> {
+    read_specs(path).unwrap().iter().map(Fingerprint::of).collect()
+}
+
+fn small(count: usize) -> Generation {
+    Generation { count, seed: 3, large_share: 0.0, max_size: 3, ..Generation::default() }
+}
+
+#[test]
+fn labels_win_and_meet_the_quota() {
+    let folder = tempfile::tempdir().unwrap();
+    let generation = Generation { count: 12, ..Generation::default() };
+    let text = generate(&generation, &Symbolic::default(), &folder.path().join("a")).unwrap();
+    let sizes = text.lines().map(|line| {
+        let record: Record = serde_json::from_str(line).unwrap();
+        let circuit = Circuit::parse(record.circuit.as_ref().unwrap().as_bytes()).unwrap();
+        let prepared = Native::default().prepare(&record.to_spec().unwrap()).unwrap();
+        let player = Player::from_realizable(record.realizable.unwrap());
+        assert_eq!(prepared.check(&circuit, player, &Budget::unlimited()).unwrap(), Verdict::Holds);
+        circuit.size()
+    });
+    let sizes: Vec<usize> = sizes.collect();
+    assert!(sizes.len() == 12 && sizes.iter().filter(|&&size| size >= LARGE).count() >= 4, "{sizes:?}");
+}
+
+#[test]
+fn a_run_that_was_cut_off_ends_like_one_that_was_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let (whole, cut) = (folder.path().join("whole"), folder.path().join("cut"));
+    let text = generate(&small(10), &Symbolic::default(), &whole).unwrap();
+    fs::write(&cut, &text[..text.len() / 2]).unwrap();
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    assert_eq!(one_thread.install(|| generate(&small(10), &Symbolic::default(), &cut)).unwrap(), text);
+}
+
+#[test]
+fn a_file_from_elsewhere_is_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("notes");
+    let other_seed = generate(&Generation { seed: 4, ..small(2) }, &Symbolic::default(), &path).unwrap();
+    for text in [other_seed.as_str(), "a line without an end"] {
+        fs::write(&path, text).unwrap();
+        assert!(matches!(generate(&small(4), &Symbolic::default(), &path), Err(Error::Foreign { line: 1, .. })));
+        assert_eq!(fs::read_to_string(&path).unwrap(), text);
+    }
+}
+
+#[test]
+fn excluded_specifications_stay_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let (first, second) = (folder.path().join("first"), folder.path().join("second"));
+    generate(&small(6), &Symbolic::default(), &first).unwrap();
+    let excluded = fingerprints(&first);
+    generate(&Generation { excluded: excluded.clone(), ..small(6) }, &Symbolic::default(), &second).unwrap();
+    assert!(fingerprints(&second).iter().all(|new| !excluded.contains(new)));
+}
+
+/// Gives up on specifications with more than six guarantees.
+struct Impatient(Symbolic);
+
+impl Teacher for Impatient {
+    fn winner(&self, spec: &Spec, last: &mut Option<Solution>) -> Result<Player, Failure> {
+        if spec.guarantees().len() > 6 { Err(Limit::Time.into()) } else { self.0.winner(spec, last) }
+    }
+
+    fn solve(&self, spec: &Spec) -> Result<Solution, Failure> {
+        self.0.solve(spec)
+    }
+}
+
+#[test]
+fn what_the_teacher_cannot_finish_is_an_open_problem() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a");
+    generate(&small(10), &Impatient(Symbolic::default()), &path).unwrap();
+    let open = read_specs(&path.with_extension("open")).unwrap();
+    assert!(!open.is_empty() && open.iter().all(|spec| spec.guarantees().len() == 7));
+    assert!(!fs::read_to_string(path.with_extension("open")).unwrap().contains("circuit"));
+}
+
+#[test]
+fn fingerprints_ignore_names_and_order_but_not_structure() {
+    let of = |text, inputs: &[&str]| Fingerprint::of(&Spec::from_formula(text, inputs, ["g", "h"]).unwrap());
+    let base = of("G F a -> G (a -> F g) & G (b -> X h) & G !(g & h)", &["a", "b"]);
+    assert_eq!(base, of("G F y -> G (!h | !g) & G (x -> X g) & G (y -> F h)", &["unused", "x", "y"]));
+    assert_ne!(base, of("G F b -> G (a -> F g) & G (b -> X h) & G !(g & h)", &["a", "b"]));
+    assert_ne!(base, of("G F a & G (a -> F g) & G (b -> X h) & G !(g & h)", &["a", "b"]));
+    assert_ne!(of("G (a -> F g)", &["a"]), of("G (g -> F a)", &["a"]));
+}
+
+#[test]
+fn mining_keeps_small_properties_and_renames_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let head = "INFO { TITLE: \"t\" DESCRIPTION: \"d\" SEMANTICS: Mealy TARGET: Mealy }";
+    let main = "INPUTS { r[6]; } OUTPUTS { g; h; } ASSUME { G F r[3]; } ASSERT { r[5] -> F h; g <-> &&[0 <= k < 6] r[k]; }";
+    fs::write(folder.path().join("good.tlsf"), format!("{head} MAIN {{ {main} }}")).unwrap();
+    fs::write(folder.path().join("bad.tlsf"), head).unwrap();
+    let mined = mine(folder.path(), 10).unwrap();
+    assert_eq!((mined.files, mined.skipped.len()), (1, 1));
+    let expected = serde_json::json!({ "assumptions": ["(G (F i0))"], "guarantees": ["(G (i0 -> (F o0)))"] });
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&mined.pool.to_json()).unwrap(), expected);
+
+    let path = folder.path().join("pool.json");
+    fs::write(&path, mined.pool.to_json()).unwrap();
+    assert_eq!(Pool::read(&path).unwrap(), mined.pool);
+    fs::write(&path, r#"{"assumptions": [], "guarantees": ["G o0", "G o5"]}"#).unwrap();
+    assert!(Pool::read(&path).unwrap_err().to_string().contains("guarantees[1]"));
+}
