@@ -4,6 +4,7 @@
 //! circuit and the components' propositions in one [`Netlist`], then looks for a run that satisfies one of the
 //! conjunctions: state by state where few inputs matter, and with BDDs elsewhere.
 
+mod abstraction;
 mod explicit;
 mod netlist;
 mod plan;

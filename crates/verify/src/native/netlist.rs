@@ -70,7 +70,7 @@ impl Netlist {
         self.gates.clear();
         self.latches.clear();
         // With uninitialised latches, one more latch tells the first step from the others.
-        self.latches.resize(circuit.latches().len() + usize::from(free > 0), Lit::TRUE);
+        self.latches.resize(circuit.latches().len() + propositions.latches().len() + usize::from(free > 0), Lit::TRUE);
         let started = Lit::from_var(self.first_gate() - 1);
 
         self.signals.clear();
@@ -98,6 +98,12 @@ impl Netlist {
         }
 
         self.images.clone_from(&self.signals);
+        for (latch, delay) in (circuit.latches().len()..).zip(propositions.latches()) {
+            // A delay reads a signal or an earlier delay. That of a low signal is low too.
+            self.latches[latch] = delay.next.mapped(&self.images);
+            let is_low = self.latches[latch] == Lit::FALSE;
+            self.images.push(if is_low { Lit::FALSE } else { Lit::from_var(self.first_latch() + latch) });
+        }
         self.copy_gates(propositions);
         self.atoms.clear();
         self.atoms.extend(propositions.outputs().iter().map(|atom| atom.mapped(&self.images)));

@@ -11,7 +11,8 @@ use latchwork_aiger::Circuit;
 use latchwork_ltl::{Formula, Lasso, Op, Signal};
 use latchwork_spec::{Player, Property, Spec};
 
-use super::shape::{Abstraction, Shape, Shapes};
+use super::abstraction::Abstraction;
+use super::shape::{Shape, Shapes};
 
 /// Beyond this size, the automaton of a Boolean combination costs more than searching its cases one by one.
 const SPLIT_SIZE: usize = 20;
@@ -62,7 +63,7 @@ impl Plan {
     pub fn new(spec: &Spec, player: Player, shapes: &Shapes) -> Self {
         let room = 2 * spec.properties().count() + 2;
         let mut planner = Planner {
-            abstraction: Abstraction::new(shapes, spec.signals().len()),
+            abstraction: Abstraction::new(shapes, spec),
             components: Vec::with_capacity(room),
             cases: Vec::with_capacity(room),
             goals: Vec::with_capacity(room),
@@ -82,6 +83,11 @@ impl Plan {
         }
         let Planner { abstraction, components, cases, goals, .. } = planner;
         Self { components, cases, goals, propositions: abstraction.finish() }
+    }
+
+    /// How many components a goal has that it shares with no other.
+    pub fn own_count(&self, goal: usize) -> usize {
+        self.cases[self.goals[goal].case].required.len()
     }
 
     /// The components of a goal, its own first.

@@ -18,7 +18,9 @@ const SMALL_LATCHES: usize = 6;
 /// The work after which a small circuit's product with all components is given up for a choice of them.
 const GLANCE: usize = 2_000;
 /// The work after which a goal is handed to the symbolic search, at first and at least.
-const PATIENCE: (usize, usize) = (4_000_000, 50_000);
+const PATIENCE: (usize, usize) = (300_000, 10_000);
+/// A goal with more components of its own is searched in parts even symbolically.
+const FEW_COMPONENTS: usize = 4;
 
 /// The buffers of one thread.
 #[derive(Default)]
@@ -107,28 +109,30 @@ impl<'a> Search<'a> {
     }
 
     fn reaches(&mut self, goal: usize) -> Result<bool, Limit> {
-        self.found_symbolically = false;
         if self.method != Method::Symbolic {
-            match self.reaches_explicitly(goal) {
-                Err(Limit::Work) => self.patience = PATIENCE.1.max(self.patience / 8),
+            match self.refine(goal) {
+                Err(Limit::Work) => self.patience = PATIENCE.1.max(self.patience / 4),
                 outcome => return outcome,
             }
         }
-        self.found_symbolically = true;
-        let Workspace { netlist, required, .. } = &mut *self.space;
-        required.clear();
-        required.extend(self.plan.required(goal));
-        let symbolic = self.symbolic.get_or_insert_with(|| Box::new(Symbolic::new(netlist, self.budget)));
-        symbolic.satisfiable(netlist, self.plan, required)
+        self.space.required.clear();
+        self.space.required.extend(self.plan.required(goal));
+        self.satisfiable_symbolically(self.space.required.len())
     }
 
-    /// Fails with [`Limit::Work`] where the symbolic search should take over.
-    fn reaches_explicitly(&mut self, goal: usize) -> Result<bool, Limit> {
+    /// Fails with [`Limit::Work`] where the symbolic search should take on the whole goal.
+    fn refine(&mut self, goal: usize) -> Result<bool, Limit> {
+        // With all components, the symbolic search shares its work between goals. A lone goal has nothing to share.
+        let is_lone = self.plan.own_count(goal) > FEW_COMPONENTS;
+        let satisfiable = |search: &mut Self, count: usize, meter: &mut Meter<'_>| match search.satisfiable(count, meter) {
+            Err(Limit::Work) if is_lone => search.satisfiable_symbolically(count),
+            outcome => outcome,
+        };
         let mut meter = Meter::new(self.patience, self.budget);
         self.space.required.clear();
         self.space.required.extend(self.plan.required(goal).take(2));
         let mut chosen = self.space.required.len().min(1);
-        let found = self.satisfiable(chosen, &mut meter)?;
+        let found = satisfiable(self, chosen, &mut meter)?;
         if !found || chosen == self.space.required.len() {
             return Ok(found);
         }
@@ -136,40 +140,53 @@ impl<'a> Search<'a> {
         let all = self.space.required.len();
         if self.small {
             match self.satisfiable(all, &mut Meter::new(GLANCE, self.budget)) {
-                Err(Limit::Work) => self.satisfiable(chosen, &mut meter)?,
+                Err(Limit::Work) => satisfiable(self, chosen, &mut meter)?,
                 outcome => return outcome,
             };
         }
         while chosen < all {
             self.budget.check()?;
-            if self.trace()?.1 {
-                let Some(broken) = self.most_relevant_broken(chosen) else { break };
-                self.space.required.swap(chosen, broken);
-                chosen += 1;
-            } else {
-                chosen = all;
+            let added = if self.trace()?.1 { self.choose_broken(chosen) } else { all - chosen };
+            if added == 0 {
+                break;
             }
-            meter.spend(all + self.space.netlist.gates.len() * self.space.tracer.trace.steps())?;
-            if !self.satisfiable(chosen, &mut meter)? {
+            chosen += added;
+            meter.charge(all + self.space.netlist.gates.len() * self.space.tracer.trace.steps() / 4);
+            if !satisfiable(self, chosen, &mut meter)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// The place, from `first` on, of a required component that the last trace breaks.
-    fn most_relevant_broken(&mut self, first: usize) -> Option<usize> {
+    /// Moves some required components that the last trace breaks to the places from `first` on, and counts them.
+    fn choose_broken(&mut self, first: usize) -> usize {
         let Workspace { netlist, cone, tracer, required, columns, .. } = &mut *self.space;
-        let component = |place: usize| &self.plan.components[required[place]];
+        let mut end = first;
+        for place in first..required.len() {
+            if !self.plan.components[required[place]].holds_on(&tracer.trace, columns) {
+                required.swap(end, place);
+                end += 1;
+            }
+        }
         let is_apart = |signal: &Signal| !cone.contains(netlist.signals()[signal.index()]);
-        let broken = (first..required.len()).filter(|&place| !component(place).holds_on(&tracer.trace, columns));
-        broken.min_by_key(|&place| {
-            (!self.small && component(place).signals().iter().all(is_apart), component(place).shape.formula.size())
-        })
+        required[first..end].sort_unstable_by_key(|&index| {
+            let component = &self.plan.components[index];
+            (!self.small && component.signals().iter().all(is_apart), component.shape.formula.size(), index)
+        });
+        (end - first).min(1 + if self.found_symbolically { first / 2 } else { first / 8 })
+    }
+
+    fn satisfiable_symbolically(&mut self, count: usize) -> Result<bool, Limit> {
+        self.found_symbolically = true;
+        let Workspace { netlist, required, .. } = &mut *self.space;
+        let symbolic = self.symbolic.get_or_insert_with(|| Box::new(Symbolic::new(netlist, self.budget)));
+        symbolic.satisfiable(netlist, self.plan, &required[..count])
     }
 
     /// Whether a run satisfies the first `count` required components.
     fn satisfiable(&mut self, count: usize, meter: &mut Meter<'_>) -> Result<bool, Limit> {
+        self.found_symbolically = false;
         let Workspace { netlist, cone, explicit, required, .. } = &mut *self.space;
         let components = required[..count].iter().map(|&component| &self.plan.components[component]);
         if self.small {

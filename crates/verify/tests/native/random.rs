@@ -114,3 +114,38 @@ proptest! {
         verdicts(&spec, &candidates);
     }
 }
+
+/// A large Boolean combination of signals now and in the next two steps.
+fn transitions() -> impl Strategy<Value = Formula> {
+    let literal = (0..4_u32, 0..3, any::<bool>()).prop_map(|(signal, steps, positive)| {
+        let atom = (0..steps).fold(Formula::atom(Signal(signal)), |formula, _| formula.next());
+        if positive { atom } else { !atom }
+    });
+    vec(vec(literal, 3).prop_map(Formula::all), 4..7).prop_map(Formula::any)
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    /// `X a` is `false U X a`, which is never computed late.
+    #[test]
+    fn delaying_keeps_the_meaning(
+        lists in vec(vec((transitions(), 0..3), 0..5), 2),
+        candidates in vec(circuits(2, 2, 4), 4),
+    ) {
+        fn undelayed(formula: &Formula) -> Formula {
+            let formula = formula.map_operands(undelayed);
+            if formula.op() == latchwork_ltl::Op::Next { Formula::constant(false).until(formula) } else { formula }
+        }
+        let [delayed, plain] = [Formula::clone, undelayed].map(|rewritten| {
+            let list = |list: usize| lists[list].iter().map(move |(formula, kind)| match kind {
+                0 => (!rewritten(formula)).globally(),
+                1 => rewritten(formula).finally().globally(),
+                _ => rewritten(formula).until(Formula::atom(Signal(0))),
+            });
+            let spec = Spec::new(Signals::new(["a", "b", "c", "d"]).unwrap(), 2, Parts::new(list(0), list(1)));
+            verdicts(&spec.unwrap(), &candidates)
+        });
+        prop_assert_eq!(delayed, plain);
+    }
+}

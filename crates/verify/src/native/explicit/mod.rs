@@ -35,6 +35,11 @@ impl<'a> Meter<'a> {
         Self { spent: 0, limit: limit.min(budget.memory() / 64), budget }
     }
 
+    /// Counts work that is done elsewhere.
+    pub fn charge(&mut self, work: usize) {
+        self.spent += work;
+    }
+
     #[inline]
     pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
         let before = self.spent;
@@ -173,6 +178,7 @@ impl Explicit {
         if netlist.inputs > 10 {
             return Err(Limit::Work);
         }
+        meter.spend(0)?;
         let mut factors: SmallVec<[Factor<'_>; 32]> = SmallVec::new();
         let (mut state_shift, mut mark_shift) = (MACHINE_BITS, 0);
         for (shape, first_atom) in shapes {

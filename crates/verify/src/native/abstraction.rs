@@ -1,0 +1,157 @@
+//! Taking formulas apart into shapes and one circuit that computes their atoms from the signals.
+//!
+//! Formulas that describe a transition relation have many `X`, and an automaton would need a state for each set of
+//! them. So a subformula that looks at most `d` steps ahead can become one atom too: it is computed `d` steps late,
+//! from delayed copies of the signals, and stands under `d` times `X`.
+
+use std::sync::Arc;
+
+use latchwork_aiger::{Builder, Circuit, Lit, Reset};
+use latchwork_ltl::{Formula, Op, Signal};
+use latchwork_spec::Spec;
+use rustc_hash::FxHashMap;
+
+use super::shape::{Shape, Shapes, Token};
+
+/// Smaller formulas, and smaller specifications, are not worth delaying.
+const DELAYED_SIZE: (usize, usize) = (24, 400);
+/// Delaying further makes more latches than it saves states.
+const MAX_DELAY: usize = 3;
+
+/// How many steps `formula` looks ahead, unless that is more than `most`.
+fn lookahead(formula: &Formula, most: usize) -> Option<usize> {
+    match formula.op() {
+        _ if formula.is_propositional() => Some(0),
+        Op::Next => Some(1 + lookahead(&formula.operands()[0], most.checked_sub(1)?)?),
+        op if op.is_temporal() => None,
+        _ => formula.operands().iter().try_fold(0, |steps, operand| Some(steps.max(lookahead(operand, most)?))),
+    }
+}
+
+fn next_count(formula: &Formula) -> usize {
+    let temporal = formula.operands().iter().filter(|operand| !operand.is_propositional());
+    usize::from(formula.op() == Op::Next) + temporal.map(next_count).sum::<usize>()
+}
+
+pub struct Abstraction<'a> {
+    shapes: &'a Shapes,
+    builder: Builder,
+    /// The latch that holds the last value of a signal or of another such latch.
+    delays: FxHashMap<Lit, Lit>,
+    /// Whether the specification has so many `X` that even a single one is better delayed.
+    is_dense: bool,
+    /// The atoms of all formulas so far.
+    pub atoms: Vec<Lit>,
+    /// Where those of the present formula start.
+    first: usize,
+    tokens: Vec<Token>,
+}
+
+impl<'a> Abstraction<'a> {
+    pub fn new(shapes: &'a Shapes, spec: &Spec) -> Self {
+        let total = |measure: fn(&Formula) -> usize| spec.properties().map(|entry| measure(&entry.formula)).sum::<usize>();
+        let is_dense = total(Formula::size) > DELAYED_SIZE.1 && total(next_count) > 3 * spec.signals().len();
+        let (atoms, tokens, builder) = (Vec::with_capacity(64), Vec::with_capacity(32), Builder::new(spec.signals().len()));
+        Self { shapes, builder, delays: FxHashMap::default(), is_dense, atoms, first: 0, tokens }
+    }
+
+    /// The shape of `formula` or, unless `positive`, of its negation. Its atoms are appended to [`Self::atoms`].
+    pub fn shape(&mut self, formula: &Formula, positive: bool) -> Arc<Shape> {
+        self.first = self.atoms.len();
+        self.tokens.clear();
+        self.skeleton(formula);
+        if !positive {
+            self.tokens.push((Op::Not, 1));
+        }
+        self.shapes.get(&self.tokens)
+    }
+
+    /// The circuit with one output for each atom.
+    pub fn finish(self) -> Circuit {
+        self.builder.finish(&self.atoms)
+    }
+
+    /// The steps by which `formula` is computed late, if it is to be one atom.
+    fn delay(&self, formula: &Formula) -> Option<usize> {
+        if formula.is_propositional() {
+            return Some(0);
+        }
+        if !self.is_dense && formula.size() < DELAYED_SIZE.0 {
+            return None;
+        }
+        let steps = lookahead(formula, MAX_DELAY)?;
+        (self.is_dense || next_count(formula) > 2 * steps + 2).then_some(steps)
+    }
+
+    fn skeleton(&mut self, formula: &Formula) {
+        if let Some(steps) = self.delay(formula) {
+            let lit = self.proposition(formula, steps);
+            return self.atom(lit, steps);
+        }
+        // The operands of a junction that are atoms become one.
+        let (op, operands) = (formula.op(), formula.operands());
+        let is_junction = matches!(op, Op::And | Op::Or);
+        let steps = operands.iter().filter(|_| is_junction).filter_map(|operand| self.delay(operand)).max();
+        let (mut count, mut plain) = (0, Lit::TRUE);
+        for operand in operands {
+            if let Some(steps) = steps.filter(|_| self.delay(operand).is_some()) {
+                let lit = self.proposition(operand, steps).negated_if(op == Op::Or);
+                plain = self.builder.and(plain, lit);
+            } else {
+                self.skeleton(operand);
+                count += 1;
+            }
+        }
+        if let Some(steps) = steps {
+            self.atom(plain.negated_if(op == Op::Or), steps);
+            count += 1;
+        }
+        self.tokens.push((op, count));
+    }
+
+    fn atom(&mut self, lit: Lit, delay: usize) {
+        if lit.is_constant() {
+            return self.tokens.push((Op::Constant(lit == Lit::TRUE), 0));
+        }
+        // An atom that is not recognised only costs speed, so the search for it is kept short.
+        let known = self.atoms[self.first..].iter().take(64).position(|atom| atom.var() == lit.var());
+        let index = known.unwrap_or_else(|| {
+            self.atoms.push(lit);
+            self.atoms.len() - 1 - self.first
+        });
+        self.tokens.push((Op::Atom(Signal(index as u32)), 0));
+        if self.atoms[self.first + index] != lit {
+            self.tokens.push((Op::Not, 1));
+        }
+        self.tokens.extend(std::iter::repeat_n((Op::Next, 1), delay));
+    }
+
+    /// The value that `formula` had `delay` steps ago. It looks no further ahead than that.
+    fn proposition(&mut self, formula: &Formula, delay: usize) -> Lit {
+        match (formula.op(), formula.operands()) {
+            (Op::Constant(value), _) => Lit::constant(value),
+            (Op::Atom(signal), _) => (0..delay).fold(self.builder.input(signal.index()), |lit, _| self.delayed(lit)),
+            (Op::Not, [a]) => !self.proposition(a, delay),
+            (Op::Next, [a]) => self.proposition(a, delay - 1),
+            (op @ (Op::Implies | Op::Iff | Op::Xor), [a, b]) => {
+                let (a, b) = (self.proposition(a, delay), self.proposition(b, delay));
+                if op == Op::Implies { self.builder.or(!a, b) } else { self.builder.xor(a, b.negated_if(op == Op::Iff)) }
+            }
+            (op, operands) => {
+                let all = operands.iter().fold(Lit::TRUE, |all, operand| {
+                    let lit = self.proposition(operand, delay);
+                    self.builder.and(all, lit.negated_if(op == Op::Or))
+                });
+                all.negated_if(op == Op::Or)
+            }
+        }
+    }
+
+    fn delayed(&mut self, lit: Lit) -> Lit {
+        *self.delays.entry(lit).or_insert_with(|| {
+            let latch = self.builder.latch(Reset::Zero);
+            self.builder.set_next(latch, lit);
+            latch
+        })
+    }
+}
