@@ -80,13 +80,13 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
         /// The most problems from one file
-        #[arg(long, default_value = "12", value_name = "N")]
+        #[arg(long, default_value = "24", value_name = "N")]
         per_source: NonZeroUsize,
         /// The most parameters of a function
         #[arg(long, default_value_t = 8, value_name = "N")]
         max_arity: usize,
         /// The time for one file
-        #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "1.5")]
+        #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "2")]
         timeout: Duration,
     },
     /// Learn guidance for the tree search; run it again to resume

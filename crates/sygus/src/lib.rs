@@ -23,8 +23,6 @@ mod spec;
 mod strategy;
 mod syntax;
 mod term;
-#[cfg(test)]
-mod tests;
 mod z3;
 
 use std::thread::{Builder, Scope, ScopedJoinHandle};

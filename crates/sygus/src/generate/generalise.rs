@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::term::{Head, kind};
-use crate::{Sort, Term};
+use crate::{Op, Sort, Term};
 
 /// How many subterms are compared with each other.
-const MAX_SUBTERMS: usize = 400;
+const MAX_SUBTERMS: usize = 150;
+/// How many pairs of subterms are kept for one generalisation.
+const MAX_PAIRS: usize = 6;
 /// The largest subterm that is generalised, in nodes.
-const MAX_SIZE: u32 = 60;
+const MAX_SIZE: u32 = 30;
 
 /// A term over holes, which are numbered by first occurrence.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,50 +40,83 @@ impl Generalisation {
         Self { pattern, sorts: pairs.iter().map(|(left, _)| left.sort()).collect() }
     }
 
-    /// The generalisations of two integer subterms of which neither holds the other, the tallest first.
-    pub fn all(formula: &Term, max_arity: usize) -> Vec<Self> {
-        let mut subterms = formula.subterms();
-        subterms
-            .retain(|t| t.sort() == Sort::Int && t.op().is_some() && t.size() <= MAX_SIZE && !t.has(kind::QUANTIFIER));
-        subterms.sort_by_key(|term| Reverse(term.depth()));
-        // An even sample keeps short subterms in play, since tall ones may need too many parameters.
-        let subterms: Vec<_> = subterms.iter().step_by(subterms.len().div_ceil(MAX_SUBTERMS).max(1)).collect();
-        let mut seen = FxHashSet::default();
-        let mut all = Vec::new();
-        for (at, left) in subterms.iter().enumerate() {
-            let inside: FxHashSet<_> = left.subterms().into_iter().collect();
-            for right in
-                subterms[at + 1..].iter().filter(|right| right.head() == left.head() && !inside.contains(**right))
-            {
-                let general = Self::of(left, right);
-                if (1..=max_arity).contains(&general.sorts.len())
-                    && general.pattern.size() > 1
-                    && seen.insert(general.clone())
-                {
-                    all.push(general);
-                }
-            }
-        }
-        all.sort_by_key(|general| Reverse(general.pattern.depth()));
-        all
-    }
-
-    /// `formula` with a call in place of each outermost instance of the pattern.
-    pub fn abstracted(&self, formula: &Term) -> Term {
-        formula.rewrite(|term, args| {
-            let mut parts = vec![None; self.sorts.len()];
-            if crate::grammar::bind(&self.pattern, term, &mut parts) {
-                Term::new(Head::Unknown(0), parts.into_iter().flatten().collect(), Sort::Int)
-            } else {
-                term.with_args(args)
-            }
-        })
+    /// A call in place of `term`, if that is an instance of the pattern.
+    fn call_for(&self, term: &Term) -> Option<Term> {
+        let mut parts = vec![None; self.sorts.len()];
+        let matches = crate::grammar::bind(&self.pattern, term, &mut parts);
+        matches.then(|| Term::new(Head::Unknown(0), parts.into_iter().flatten().collect(), Sort::Int))
     }
 
     /// The pattern as the body of a function.
     pub fn body(&self) -> Term {
         self.pattern
             .substitute(self.sorts.iter().enumerate().map(|(at, &sort)| (Term::hole(at, sort), Term::param(at, sort))))
+    }
+}
+
+/// A subterm of one of the assertions, by position.
+type Site<'a> = (usize, &'a Term);
+
+/// Subterms that a function can stand for.
+pub(super) struct Abstraction<'a> {
+    pub general: Generalisation,
+    /// Two instances; or `None` for all the outermost ones.
+    sites: Option<[Site<'a>; 2]>,
+}
+
+impl<'a> Abstraction<'a> {
+    /// Generalises pairs of integer subterms of which neither holds the other. The tallest generalisation comes first,
+    /// then one of each lower height, and so on in turn: those of one height tend to be much alike.
+    pub fn all(assertions: &'a [Term], max_arity: usize) -> Vec<Self> {
+        let eligible =
+            |t: &Term| t.sort() == Sort::Int && t.op().is_some() && t.size() <= MAX_SIZE && !t.has(kind::QUANTIFIER);
+        let sites =
+            assertions.iter().enumerate().flat_map(|(at, whole)| whole.subterms().into_iter().map(move |t| (at, t)));
+        let mut sites: Vec<Site> = sites.filter(|(_, term)| eligible(term)).collect();
+        sites.sort_by_key(|(_, term)| Reverse(term.depth()));
+        let sites: Vec<_> = sites.iter().copied().step_by(sites.len().div_ceil(MAX_SUBTERMS).max(1)).collect();
+        let mut uses = FxHashMap::<Generalisation, usize>::default();
+        let mut all = Vec::new();
+        for (position, &left) in sites.iter().enumerate() {
+            let inside: FxHashSet<_> = left.1.subterms().into_iter().collect();
+            let apart =
+                |right: &&Site| right.1.head() == left.1.head() && (right.0 != left.0 || !inside.contains(right.1));
+            // Each subterm is paired only once for a generalisation, so that the pairs differ.
+            let mut own = FxHashSet::default();
+            for &right in sites[position + 1..].iter().filter(apart) {
+                let general = Generalisation::of(left.1, right.1);
+                if (1..=max_arity).contains(&general.sorts.len())
+                    && general.pattern.size() > 1
+                    && own.insert(general.clone())
+                {
+                    let count = uses.entry(general.clone()).or_default();
+                    all.extend((*count == 0).then(|| Self { general: general.clone(), sites: None }));
+                    all.extend((*count < MAX_PAIRS).then_some(Self { general, sites: Some([left, right]) }));
+                    *count += 1;
+                }
+            }
+        }
+        let mut turns = FxHashMap::<u32, usize>::default();
+        let in_turn = |abstraction: Self| {
+            let height = abstraction.general.pattern.depth();
+            let turn = turns.entry(height).or_default();
+            *turn += 1;
+            ((*turn, Reverse(height)), abstraction)
+        };
+        let mut ranked: Vec<_> = all.into_iter().map(in_turn).collect();
+        ranked.sort_by_key(|&(rank, _)| rank);
+        ranked.into_iter().map(|(_, abstraction)| abstraction).collect()
+    }
+
+    /// The conjunction of the assertions, with calls in place of the subterms.
+    pub fn apply(&self, assertions: &[Term]) -> Term {
+        let rewrite = |(at, assertion): (usize, &Term)| {
+            assertion.rewrite(|term, args| {
+                let chosen = self.sites.is_none_or(|sites| sites.contains(&(at, term)));
+                chosen.then(|| self.general.call_for(term)).flatten().unwrap_or_else(|| term.with_args(args))
+            })
+        };
+        Term::junction(Op::And, assertions.iter().enumerate().map(rewrite))
     }
 }
 
@@ -93,8 +128,8 @@ mod tests {
     #[test]
     fn the_tallest_generalisation_replaces_its_instances() {
         let formula = read_assertions("(assert (= (* 10 1) (+ (* 2 1) 8))) (assert (= (+ (* 1 3) 5) 8))").unwrap();
-        let tallest = &Generalisation::all(&formula, 8)[0];
-        assert_eq!(format!("{:?}", tallest.body()), "(+ (* p0 p1) p2)");
-        assert_eq!(format!("{:?}", tallest.abstracted(&formula)), "(and (= (* 10 1) (f0 2 1 8)) (= (f0 1 3 5) 8))");
+        let tallest = &Abstraction::all(formula.args(), 8)[0];
+        assert_eq!(format!("{:?}", tallest.general.body()), "(+ (* p0 p1) p2)");
+        assert_eq!(format!("{:?}", tallest.apply(formula.args())), "(and (= (* 10 1) (f0 2 1 8)) (= (f0 1 3 5) 8))");
     }
 }

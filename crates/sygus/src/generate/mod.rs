@@ -13,8 +13,9 @@ use latchwork_budget::Budget;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+use rustc_hash::FxHashSet;
 
-use self::generalise::Generalisation;
+use self::generalise::{Abstraction, Generalisation};
 use crate::clock::Clock;
 use crate::oracle::{Judgement, Oracle};
 use crate::spec::Spec;
@@ -79,21 +80,30 @@ impl Generation {
     fn derive(&self, formula: &Term, z3: &mut Z3, problems: &mut Vec<String>) -> Result<(), Undecided> {
         let clock = Clock::alone(Budget::within(self.time));
         let variables = formula.free_vars();
-        let valid = match z3.check(formula, &variables, &clock)? {
-            Sat::Yes(model) => formula.substitute(variables.into_iter().zip(model.into_iter().map(Term::constant))),
-            Sat::No => formula.negated(),
+        let (formula, satisfiable) = match z3.check(formula, &variables, &clock)? {
+            Sat::Yes(model) => {
+                (formula.substitute(variables.into_iter().zip(model.into_iter().map(Term::constant))), true)
+            }
+            Sat::No => (formula.clone(), false),
             Sat::Unknown => return Err(Undecided::GaveUp),
         };
-        let valid = valid.rewrite(|term, args| match term.op() {
+        let binary = formula.rewrite(|term, args| match term.op() {
             Some(op) if term.sort() == Sort::Int && op.is_left_associative() => {
                 args.into_iter().reduce(|left, right| Term::app(op, [left, right])).unwrap_or_else(|| term.clone())
             }
             _ => term.with_args(args),
         });
-        for general in Generalisation::all(&valid, self.max_arity).iter().take(ATTEMPTS.saturating_mul(self.per_source))
+        let assertions = binary.operands(Op::And);
+        let mut seen = FxHashSet::default();
+        for abstraction in
+            Abstraction::all(&assertions, self.max_arity).iter().take(ATTEMPTS.saturating_mul(self.per_source))
         {
             clock.poll()?;
-            let text = write_problem(general, &general.abstracted(&valid));
+            let (general, abstracted) = (&abstraction.general, abstraction.apply(&assertions));
+            if !seen.insert(abstracted.clone()) {
+                continue;
+            }
+            let text = write_problem(general, &if satisfiable { abstracted } else { abstracted.negated() });
             let problem = Problem::parse(&text).map_err(|_| Undecided::GaveUp)?;
             let spec = Spec::literal(&problem);
             let mut oracle = Oracle::new(&spec, Path::new(""), 0);

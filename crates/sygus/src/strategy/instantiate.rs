@@ -6,6 +6,8 @@
 //! Source: Reynolds, Deters, Kuncak, Tinelli and Barrett, "Counterexample-Guided Quantifier Instantiation for
 //! Synthesis in SMT", 2015.
 
+use std::time::Duration;
+
 use num_traits::{One, Signed};
 use rustc_hash::FxHashMap;
 
@@ -39,6 +41,14 @@ pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
             // Instantiation would only find the same equation.
             Err(reason) if cases.len() == 1 => return Err(reason),
             _ => {}
+        }
+    }
+    if let [output] = &outputs[..] {
+        for extremum in extrema(&formula, output) {
+            match assemble(context, &calls, &[(Term::bool(true), vec![extremum])]) {
+                Ok(bodies) if context.accepts(&bodies)? => return Ok(Conclusion::Candidate(bodies)),
+                _ => context.oracle.z3.patience = Duration::MAX,
+            }
         }
     }
     let cases = instantiate(context, &formula, &outputs);
@@ -92,6 +102,29 @@ fn guarded_equations(formula: &Term, output: &Term) -> Option<Vec<Case>> {
     let shared = |premise: &Term| cases.iter().all(|(guard, _)| guard.contains(premise));
     let condition = |guard: &[Term]| Term::junction(Op::And, guard.iter().filter(|premise| !shared(premise)).cloned());
     Some(cases.iter().map(|(guard, result)| (condition(guard), vec![result.clone()])).collect())
+}
+
+/// The greatest of several lower bounds that always apply to `output`, and the least of the upper bounds. Listing the
+/// bounds case by case would need a proof that one of them is the greatest, which takes Z3 exponential time.
+fn extrema(formula: &Term, output: &Term) -> Vec<Term> {
+    fn tournament(op: Op, bounds: &[Term]) -> Term {
+        let [only] = bounds else {
+            let [left, right] = <[_; 2]>::from(bounds.split_at(bounds.len() / 2)).map(|half| tournament(op, half));
+            return Term::ite(&Term::binary(op, &left, &right), &left, &right);
+        };
+        only.clone()
+    }
+    let clauses = formula.operands(Op::And);
+    let extremum = |(op, converse): (Op, Op)| {
+        let bound = |clause: &Term| match clause.args() {
+            [left, right] if left == output && clause.op() == Some(op) => Some(right.clone()),
+            [left, right] if right == output && clause.op() == Some(converse) => Some(left.clone()),
+            _ => None,
+        };
+        let bounds: Vec<_> = clauses.iter().filter_map(bound).filter(|bound| !bound.contains(output)).collect();
+        (bounds.len() > 1).then(|| tournament(op, &bounds))
+    };
+    [(Op::Ge, Op::Le), (Op::Le, Op::Ge)].into_iter().filter_map(extremum).collect()
 }
 
 /// Cases that cover every point, or `None` if at some point no result will do.

@@ -112,12 +112,12 @@ impl Strategy {
             let (applies, weight, delay) = match strategy {
                 Self::Circuit => (circuit::applies(problem, spec), 2.0, 0.0),
                 Self::Instantiate => {
-                    (single && !examples, if free { 8.0 } else { 1.0 }, if free { 0.0 } else { 0.005 })
+                    (single && !examples, if integers { 6.0 } else { 0.5 }, if free && integers { 0.0 } else { 0.005 })
                 }
                 Self::Horn => (horn, if free { 1.0 } else { 0.1 }, if free { 0.0 } else { 0.3 }),
                 Self::HornGlobal => (horn && free, 0.6, 0.15),
                 Self::Enumerate => (functions.len() == 1 && spec.is_flat(), searches, 0.001),
-                Self::Template if single && !integers => (!functions.is_empty(), 0.1, 0.4),
+                Self::Template if single && !integers && functions.len() == 1 => (true, 0.1, 0.4),
                 Self::Template => (!functions.is_empty(), searches, if horn && free { 0.5 } else { 0.05 }),
                 Self::Mcts => (true, if single { 0.1 } else { 0.3 * searches }, 0.03),
                 Self::Table => (examples && free, 1.0, 1.0),

@@ -14,7 +14,7 @@ use crate::simplify::{simplify, simplify_arithmetic};
 use crate::spec::fresh;
 use crate::term::kind;
 use crate::z3::{Sat, Z3};
-use crate::{Function, Grammar, Op, Sort, Term, Undecided};
+use crate::{Function, Grammar, Op, Sort, Term, Undecided, Value};
 
 /// The most open choices in the templates of one round.
 const MAX_CHOICES: usize = 1500;
@@ -36,10 +36,11 @@ pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
             let has = |op| grammar.symbols[0].rules.iter().any(|r| r.plain_op() == Some(op) && r.holes == [0, 0]);
             has(Op::Add) && has(Op::Sub)
         };
-        matches!(function.sort, Sort::Int | Sort::Bool)
-            && function.params.iter().all(|&sort| matches!(sort, Sort::Int | Sort::Bool))
-            && function.params.iter().chain([&function.sort]).any(|&sort| sort == Sort::Int)
-            && function.grammar.as_deref().is_none_or(sums)
+        let numbers = Choices::number_sort(function);
+        match &function.grammar {
+            Some(grammar) => numbers == Some(Sort::Int) && sums(grammar),
+            None => numbers.is_some(),
+        }
     };
     let shapes = if problem.functions.iter().all(is_linear) { &LINEAR_SHAPES[..] } else { &[] };
     context.oracle.sample(1);
@@ -183,29 +184,45 @@ impl Choices {
         Term::app(Op::Le, [Term::int(low), variable.clone(), Term::int(high)]).expand()
     }
 
+    /// The sort of the numbers in the signature of `function`, if it has one such sort and otherwise only Booleans.
+    fn number_sort(function: &Function) -> Option<Sort> {
+        let mut sorts = function.params.iter().chain([&function.sort]).copied().filter(|&sort| sort != Sort::Bool);
+        sorts.next().filter(|&first| first != Sort::String && sorts.all(|sort| sort == first))
+    }
+
     /// Sums with open coefficients, under a number of comparisons of such sums.
     fn linear(&mut self, function: &Function, (bound, comparisons): (Option<u32>, usize)) -> Term {
         (self.whole, self.linear) = (false, true);
-        let params = function.param_terms();
-        let sum = |choices: &mut Self| {
-            let mut parts = vec![choices.variable(Sort::Int)];
-            for param in params.iter().filter(|param| param.sort() == Sort::Int) {
-                let coefficient = choices.variable(Sort::Int);
+        let (params, sort) = (function.param_terms(), Self::number_sort(function).unwrap_or(Sort::Int));
+        let zero = Term::constant(Value::zero(sort));
+        let multiple = |choices: &mut Self, param: &Term| match (sort, bound) {
+            (Sort::Int, _) => {
+                let coefficient = choices.variable(sort);
                 choices.ranges.extend(bound.map(|n| Self::between(&coefficient, -BigInt::from(n), n.into())));
-                parts.push(Term::binary(Op::Mul, &coefficient, param));
+                Term::binary(Op::Mul, &coefficient, param)
             }
-            Term::junction(Op::Add, parts)
+            (_, None) => Term::binary(Op::BvMul, &choices.variable(sort), param),
+            (_, Some(_)) => {
+                let options = [zero.clone(), param.clone(), Term::app(Op::BvNeg, [param.clone()])];
+                choices.one_of(&options).unwrap_or_else(|| zero.clone())
+            }
+        };
+        let sum = |choices: &mut Self| {
+            let mut parts: Vec<_> = params.iter().filter(|p| p.sort() == sort).map(|p| multiple(choices, p)).collect();
+            parts.push(choices.variable(sort));
+            Term::junction(if sort == Sort::Int { Op::Add } else { Op::BvAdd }, parts)
         };
         let comparison = |choices: &mut Self| {
-            let sum = sum(choices);
-            let mut options = [Op::Le, Op::Eq].map(|op| Term::binary(op, &sum, &Term::int(0))).to_vec();
+            let left = sum(choices);
+            let (order, right) = if sort == Sort::Int { (Op::Le, zero.clone()) } else { (Op::BvUle, sum(choices)) };
+            let mut options = [order, Op::Eq].map(|op| Term::binary(op, &left, &right)).to_vec();
             options.extend(params.iter().filter(|p| p.sort() == Sort::Bool).flat_map(|p| [p.clone(), p.negated()]));
-            choices.one_of(&options).unwrap_or(sum)
+            choices.one_of(&options).unwrap_or(left)
         };
-        let first = if function.sort == Sort::Int { sum(self) } else { comparison(self) };
+        let first = if function.sort == sort { sum(self) } else { comparison(self) };
         (0..comparisons).fold(first, |rest, _| {
             let condition = comparison(self);
-            if function.sort == Sort::Int {
+            if function.sort == sort {
                 return Term::ite(&condition, &sum(self), &rest);
             }
             let [both, either] = [Op::And, Op::Or].map(|op| Term::binary(op, &condition, &rest));

@@ -12,7 +12,9 @@ use super::{Conclusion, Context};
 use crate::eval::Production;
 use crate::grammar::Rule;
 use crate::learn::Adviser;
-use crate::{Grammar, Term, Undecided};
+use crate::term::kind;
+use crate::z3::Sat;
+use crate::{Grammar, Op, Term, Undecided};
 
 /// The rollouts between two offers of the seat.
 const ROLLOUTS_PER_POLL: u64 = 128;
@@ -199,6 +201,16 @@ pub(crate) struct Trace {
 }
 
 pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
+    // No search of an infinite grammar would find out that a clause without calls fails.
+    let clauses = context.spec.formula.operands(Op::And).into_iter().filter(|clause| !clause.has(kind::UNKNOWN));
+    let fixed = Term::junction(Op::And, clauses);
+    if fixed.as_bool() == Some(false)
+        || (fixed.as_bool().is_none()
+            && !context.oracle.is_native()
+            && matches!(context.oracle.z3.check(&fixed.negated(), &[], context.clock)?, Sat::Yes(_)))
+    {
+        return Ok(Conclusion::Infeasible);
+    }
     let derivations = Derivations::new(context.spec.search_grammars(context.problem));
     search(context, &derivations).0
 }

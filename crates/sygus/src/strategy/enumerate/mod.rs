@@ -27,7 +27,7 @@ const CONDITIONAL_COST: usize = 5;
 const MAX_TRIED_BITS: u32 = 4;
 /// The work, of about a nanosecond a unit, before any term is put together, and before bits are fitted one by one.
 const WORK_BEFORE_JOINING: u64 = 2_000_000;
-const WORK_BEFORE_BIT_FITTING: u64 = 200_000_000;
+const WORK_BEFORE_BIT_FITTING: u64 = 100_000_000;
 
 pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
     let function = &context.problem.functions[0];

@@ -1,0 +1,100 @@
+//! The program as a user runs it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/sygus");
+
+/// Runs in `folder`, and returns the exit status, standard output and standard error.
+fn run(folder: &Path, args: &[&str]) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_latchwork-sygus"));
+    let output = command.current_dir(folder).env("PIDS", folder.join("pids")).args(args).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn with_problem(text: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("problem.sl"), format!("(set-logic LIA)\n{text}\n(check-synth)\n")).unwrap();
+    folder
+}
+
+#[test]
+fn corner_cases_are_solved_by_both_engines() {
+    let cases = [
+        (
+            "(synth-fun f ((x Int) (y Int)) Bool ((B Bool) (L Int) (R Int))
+               ((B Bool ((<= L R) (> L R))) (L Int (x)) (R Int (y))))
+             (constraint (f 5 2))",
+            Some("(\n(define-fun f ((x Int) (y Int)) Bool (> x y))\n)\n"),
+        ),
+        (
+            "(synth-fun f ((x Int)) Int ((Start Int (x -1 (+ Start Start)))))
+             (constraint (= (f 3) 2)) (constraint (= (f 7) 6))",
+            None,
+        ),
+        (
+            "(synth-fun f ((x Int)) Int ((S Int)) ((S Int ((div x 2) (mod x 2))))) (constraint (= (f (- 7)) (- 4)))",
+            Some("(\n(define-fun f ((x Int)) Int (div x 2))\n)\n"),
+        ),
+    ];
+    for ((text, expected), engine) in cases.iter().flat_map(|case| [(case, "auto"), (case, "mcts")]) {
+        let folder = with_problem(text);
+        let (status, answer, _) = run(folder.path(), &["solve", "problem.sl", "--engine", engine]);
+        assert_eq!((status, &*answer), (0, expected.unwrap_or(&answer)));
+        fs::write(folder.path().join("answer"), answer).unwrap();
+        assert_eq!(run(folder.path(), &["check", "problem.sl", "answer"]), (0, "HOLDS\n".into(), String::new()));
+    }
+}
+
+#[test]
+fn a_constraint_that_no_function_affects_is_infeasible() {
+    let folder = with_problem("(synth-fun f ((x Int)) Int) (declare-var y Int) (constraint (> y 3))");
+    for engine in ["auto", "mcts"] {
+        let (status, out, _) = run(folder.path(), &["solve", "problem.sl", "--engine", engine, "--timeout", "60"]);
+        assert_eq!((status, &*out), (1, "infeasible\n"));
+    }
+}
+
+#[test]
+fn a_wrong_answer_is_shown_where_it_fails() {
+    let folder = with_problem("(synth-fun f ((x Int)) Int) (constraint (= (f 1) 1)) (constraint (= (f 2) 4))");
+    fs::write(folder.path().join("answer"), "(define-fun f ((x Int)) Int x)").unwrap();
+    let (status, out, _) = run(folder.path(), &["check", "problem.sl", "answer"]);
+    assert_eq!((status, &*out), (1, "VIOLATED\na constraint fails\n  (f 2) = 2\n"));
+}
+
+#[test]
+fn bad_input_gets_a_located_message_and_status_2() {
+    let folder = with_problem("(constraint (< 1 true))");
+    let maximum = format!("{FIXTURES}/problems/maximum.sl");
+    for (args, expected) in [
+        (&["solve", "problem.sl"][..], "problem.sl:2:14: `<` cannot be applied to (Int Bool)"),
+        (&["solve", "absent.sl"], "absent.sl: "),
+        (&["solve", &maximum, "--timeout", "soon"], "expected a number of seconds"),
+        (&["solve", &maximum, "--z3", "./absent"], "pip install z3-solver"),
+        (&["check", &maximum, "problem.sl"], "problem.sl:1:1: expected (define-fun"),
+    ] {
+        let (status, out, err) = run(folder.path(), args);
+        assert!(status == 2 && out.is_empty() && err.contains(expected), "{args:?}: {status} {err}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_z3_that_misbehaves_yields_no_answer_and_is_not_left_running() {
+    let folder = with_problem("(synth-fun f ((x Int)) Int) (declare-var x Int) (constraint (= (f x) x))");
+    fs::write(folder.path().join("answer"), "(define-fun f ((x Int)) Int x)").unwrap();
+    for fault in ["dies", "unknown", "hangs"] {
+        let options = ["--z3", &format!("{FIXTURES}/z3/{fault}"), "--timeout", "1"];
+        for (command, expected) in
+            [(&["solve", "problem.sl"][..], "fail\n"), (&["check", "problem.sl", "answer"], "UNKNOWN\n")]
+        {
+            let (status, out, _) = run(folder.path(), &[command, &options].concat());
+            assert_eq!((status, &*out), (3, expected), "{fault}");
+        }
+    }
+    let pids = fs::read_to_string(folder.path().join("pids")).unwrap();
+    assert!(pids.lines().all(|pid| !Path::new("/proc").join(pid).exists()), "{pids}");
+}

@@ -1,0 +1,60 @@
+use std::fs;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use latchwork_sygus::{Generation, Guidance, Options, Problem, Training, Verdict};
+
+use crate::{fixture, verdict};
+
+#[test]
+fn generated_problems_are_solvable_not_trivial_and_can_be_learned_from() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), Options::default());
+    let [train, test, run] = ["train", "test", "run"].map(|name| folder.path().join(name));
+    let time = Duration::from_secs(60);
+    let generation =
+        Generation { sources: vec![fixture("smt")], folder: folder.path().into(), per_source: 1, max_arity: 3, time };
+    assert_eq!(generation.run(&options).unwrap(), [1, 1]);
+    assert!(generation.run(&options).is_err());
+    for entry in [&train, &test].into_iter().flat_map(|side| fs::read_dir(side).unwrap()) {
+        let text = fs::read_to_string(entry.unwrap().path()).unwrap();
+        let problem = Problem::parse(&text).unwrap();
+        let signature = text.lines().find_map(|line| line.strip_prefix("(synth-fun")).unwrap();
+        let judge = |body: &str| verdict(&problem, &format!("(define-fun {signature} {body})"), &options);
+        assert_eq!(judge(text.lines().next().unwrap().strip_prefix("; One solution: ").unwrap()), Verdict::Correct);
+        assert!(["0", "1", "p0", "p1"].iter().all(|body| matches!(judge(body), Verdict::Wrong(_))), "{text}");
+    }
+
+    let mut training = Training {
+        problems: vec![train],
+        held_out: vec![test],
+        folder: run.clone(),
+        iterations: 1,
+        time,
+        window: 2,
+        trees: 3,
+        depth: 3,
+        threads: NonZeroUsize::new(2).unwrap(),
+    };
+    let first = training.run(&options).unwrap();
+    training.iterations = 2;
+    let resumed = training.run(&options).unwrap();
+    assert_eq!(resumed[..1], first, "the first iteration is read back, with its very times");
+    assert!(resumed[1].training[0].is_some());
+    assert_ne!(Guidance::load(&run.join("guidance.json")).unwrap(), Guidance::untrained());
+    for plot in ["solved-per-iteration.svg", "solved-over-time.svg"] {
+        assert!(fs::read_to_string(run.join(plot)).unwrap().contains("problems solved"));
+    }
+    training.held_out.clear();
+    assert!(training.run(&options).unwrap_err().to_string().contains("other problems"));
+}
+
+#[test]
+fn guidance_is_shipped_and_damaged_files_are_refused() {
+    assert_ne!(*Guidance::shipped(), Guidance::untrained());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for trees in ["[[[5, 0, 9], 0.5]]", "[[[60000, 0, 2], 0.5, 0.5]]", "[[]]", "7"] {
+        fs::write(&file, format!(r#"{{"models": {{"policy": {{"trees": {trees}}}, "value": {{"trees": []}}}}}}"#))
+            .unwrap();
+        assert!(Guidance::load(file.path()).is_err(), "{trees}");
+    }
+}

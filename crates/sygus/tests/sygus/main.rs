@@ -1,0 +1,29 @@
+//! Tests through the public API. They need Z3: `just z3`.
+
+mod checking;
+mod evaluation;
+mod learning;
+mod reading;
+mod solving;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use latchwork_sygus::{Budget, Options, Problem, Verdict, check};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/sygus").join(name)
+}
+
+/// Far more than any test needs: it only keeps a failing one from hanging.
+fn ample() -> Budget {
+    Budget::within(Duration::from_secs(120))
+}
+
+fn without_z3() -> Options {
+    Options { z3: fixture("z3/absent"), ..Options::default() }
+}
+
+fn verdict(problem: &Problem, answer: &str, options: &Options) -> Verdict {
+    check(problem, &problem.parse_solution(answer).unwrap(), options, &ample()).unwrap()
+}

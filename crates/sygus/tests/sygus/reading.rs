@@ -1,0 +1,86 @@
+use latchwork_sygus::{Error, Grammar, Problem, Sort, Term, Verdict};
+
+use crate::{verdict, without_z3};
+
+#[test]
+fn faults_are_located_and_named() {
+    let cases = [
+        ("(set-logic LRA)", "1:12: unsupported logic `LRA`"),
+        ("(declare-var x Real)", "1:16: unsupported sort"),
+        ("(declare-var x Int)\n(constraint (+ x true))", "2:14: `+` cannot be applied to (Int Bool)"),
+        ("(constraint 3)", "1:13: expected a term of sort Bool, found one of sort Int"),
+        ("(constraint (= y 1))", "1:16: unknown symbol `y`"),
+        ("(constraint (g 1))", "1:14: unknown function `g`"),
+        ("(constraint (= 1.5 1))", "1:16: `1.5` is not an integer"),
+        ("(constraint (= #x1 #b1))", "1:14: `=` cannot be applied"),
+        ("(constraint (= ((_ extract 4 0) #x1) #x1))", "1:17: `(_ extract 4 0)` cannot be applied"),
+        ("(declare-var x (_ BitVec 0))", "1:26: a width must be"),
+        ("(declare-var x (_ BitVec 99999999999))", "1:26: expected a small number"),
+        ("(declare-var x Int) (declare-var x Int)", "1:34: `x` is declared twice"),
+        ("(synth-fun f ((x Int)) Int) (constraint (= (f) 1))", "1:45: `f` cannot be applied to ()"),
+        ("(synth-fun f () Int ((S Bool)) ((S Bool (true))))", "1:12: the start symbol of `f` must have the sort Int"),
+        ("(synth-fun f () Int ((S Int)) ((S Int (true))))", "1:40: expected a term of sort Int"),
+        ("(synth-fun f () Int ((S Int) (T Int)) ((S Int (T))))", "1:39: the rules must list"),
+        ("(define-fun f () Int (f))", "1:23: unknown function `f`"),
+        ("(constraint true", "1:1: this `(` is never closed"),
+        ("(constraint (= \"é\" \"a))", "1:20: this string is never closed"),
+        ("(check-synth))", "1:14: unmatched `)`"),
+        ("(constraint true)\n", "2:1: the problem ends without (check-synth)"),
+        ("(check-synth) (constraint false)", "1:15: commands after (check-synth)"),
+        ("(optimize-synth (1))", "1:1: malformed or unsupported command `optimize-synth`"),
+    ];
+    for (text, expected) in cases {
+        let message = Problem::parse(text).unwrap_err().to_string();
+        assert!(message.starts_with(expected), "{text}: {message}");
+    }
+}
+
+#[test]
+fn deep_and_explosive_terms_are_read_or_refused_without_a_crash() {
+    let nested =
+        |depth: usize| format!("(constraint {}true{}) (check-synth)", "(not ".repeat(depth), ")".repeat(depth));
+    assert_eq!(verdict(&Problem::parse(&nested(4900)).unwrap(), "", &without_z3()), Verdict::Correct);
+    assert!(matches!(Problem::parse(&nested(1_000_000)), Err(Error::Syntax { .. })));
+
+    let twice = |i: usize| format!("(define-fun g{} ((x Int)) Int (g{i} (g{i} x)))", i + 1);
+    let tower =
+        format!("(define-fun g0 ((x Int)) Int (+ x 1)) {} (check-synth)", (0..60).map(twice).collect::<String>());
+    assert!(Problem::parse(&tower).unwrap_err().to_string().contains("nested more than"));
+
+    let doubled = format!(
+        "(constraint (let ((x 1)) {}(> x 0){})) (check-synth)",
+        "(let ((x (+ x x))) ".repeat(200),
+        ")".repeat(200)
+    );
+    assert_eq!(verdict(&Problem::parse(&doubled).unwrap(), "", &without_z3()), Verdict::Correct);
+}
+
+#[test]
+fn no_prefix_of_a_problem_is_accepted_or_panics() {
+    let text = std::fs::read_to_string(crate::fixture("problems/surname-first.sl")).unwrap();
+    assert!((0..text.trim_end().len()).all(|end| Problem::parse(&text[..end]).is_err()));
+}
+
+#[test]
+fn version_1_starts_at_start_and_has_its_own_spellings() {
+    let problem = Problem::parse(
+        "\u{feff}(set-logic SLIA)\r\n(define-sort Text String)
+         (synth-fun |the f| ((n Int)) Text ((N Int ((InputVariable Int) -1)) (Start Text ((int.to.str N)))))
+         (constraint (let ((k Int 12)) (= (str.to.int (|the f| k)) k))) (check-synth)",
+    )
+    .unwrap();
+    let answer = "(define-fun |the f| ((m Int)) Text (str.from_int m))";
+    assert_eq!(verdict(&problem, answer, &without_z3()), Verdict::Correct);
+    let printed = problem.parse_solution(answer).unwrap().to_string();
+    assert_eq!(printed, "(\n(define-fun |the f| ((n Int)) String (str.from_int n))\n)");
+}
+
+#[test]
+fn the_api_refuses_terms_of_other_problems() {
+    let foreign = Problem::new().declare_var("x", Sort::Bool);
+    assert!(Problem::new().constrain(foreign).is_err());
+    let mut grammar = Grammar::new();
+    let start = grammar.nonterminal(Sort::Int);
+    grammar.produce(&start, &Term::param(1, Sort::Int)).unwrap();
+    assert!(Problem::new().synth_fun("f", &[("x", Sort::Int)], Sort::Int, Some(&grammar)).is_err());
+}
