@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use latchwork_propose::Model;
-use latchwork_verify::{Native, Verifier};
+use latchwork_verify::{Native, Nuxmv, Verifier};
 
 #[derive(clap::Args)]
 pub struct ModelOption {
-    /// The folder of the model
+    /// The folder of the model [default: the shipped one]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
 }
@@ -16,7 +16,7 @@ impl ModelOption {
     pub fn load(&self) -> anyhow::Result<Model> {
         match &self.model {
             Some(folder) => Ok(latchwork_trainer::read_model(folder)?),
-            None => anyhow::bail!("--model is missing"),
+            None => Ok(Model::from_bytes(latchwork::MODEL)?),
         }
     }
 }
@@ -30,13 +30,17 @@ pub struct BackendOption {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Backend {
+    /// The built-in checker
     Native,
+    /// nuXmv or NuSMV, from PATH
+    Nuxmv,
 }
 
 impl BackendOption {
     pub fn verifier(&self) -> anyhow::Result<Box<dyn Verifier>> {
         Ok(match self.backend {
             Backend::Native => Box::new(Native::default()),
+            Backend::Nuxmv => Box::new(Nuxmv::find()?),
         })
     }
 }

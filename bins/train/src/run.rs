@@ -54,9 +54,8 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
         if let Some(&Entry { step, mean, validation }) = run.log().last().filter(|entry| entry.step == run.done()) {
             let validation =
                 validation.map_or_else(String::new, |share| format!(", held-out pass@1 {:.1}%", 100. * share));
-            bar.suspend(|| {
-                eprintln!("step {step} after {} s: {}{validation}", bar.elapsed().as_secs(), describe(mean))
-            });
+            let seconds = bar.elapsed().as_secs();
+            bar.suspend(|| eprintln!("step {step} after {seconds} s: {}{validation}", describe(mean)));
         }
     }
     bar.finish_and_clear();

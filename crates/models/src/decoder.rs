@@ -9,11 +9,12 @@ use crate::batch::Sources;
 use crate::blocks::attention::Projections;
 use crate::blocks::embedding::embed;
 use crate::blocks::feed_forward::FeedForward;
-use crate::blocks::{Block, Operands, floats};
+use crate::blocks::{Block, floats};
 use crate::kernels::attention::{Pattern, along_paths};
 use crate::kernels::matmul::{Matrix, add_product, product};
 use crate::kernels::rows::{Normalised, masked_softmax};
-use crate::{Arithmetic, Error, Model, Source, Tokens};
+use crate::pass::Fused;
+use crate::{Error, Model, Source, Tokens};
 
 /// The tokens that a [`Decoder`] has read for one of its sources. It can be extended any number of times.
 #[derive(Clone, Copy, Debug)]
@@ -45,8 +46,9 @@ impl<'a> Decoder<'a> {
     /// Runs the encoder.
     pub fn new<'s>(model: &'a Model, sources: impl IntoIterator<Item = &'s Source>) -> Result<Self, Error> {
         let (sources, width) = (Sources::pack(sources, model.config())?, model.config().architecture.width);
-        let encoded = model.encode(&sources, Arithmetic::Fused, |weights| weights.as_detached_tensor())?;
-        let encoded = Normalised::new(&floats(&encoded)?, width);
+        let mut pass = Fused::new(&model.weights, false);
+        model.encode(&sources, &mut pass)?;
+        let encoded = Normalised::new(&pass.rows, width);
         let mut memory = Vec::new();
         for [_, cross, _] in model.decoder_layers() {
             memory.push(product(Matrix::new(&encoded.values, width), Projections::new(&floats(cross)?, width).pair));
@@ -88,8 +90,7 @@ impl<'a> Decoder<'a> {
             let (mixed, _) = pattern.forward(&project(&rows, width, query), &self.memory[layer]);
             add_product(&mut rows, width, Matrix::new(&mixed, width), output);
 
-            let operands = Operands { rows: &rows[..], memory: &[], weights: &floats(dense)? };
-            (rows, _) = FeedForward(architecture).forward(operands);
+            FeedForward(architecture).forward(&mut rows, &[], &floats(dense)?);
         }
 
         let mut scores = project(&rows, width, Matrix::new(&floats(self.model.output())?, config.labels));

@@ -31,6 +31,7 @@ mod error;
 mod kernels;
 mod model;
 mod optimiser;
+mod pass;
 
 pub use archive::Checkpoint;
 pub use batch::{Example, Source, Target, Tokens};

@@ -4,9 +4,9 @@
 //! result. Invariant: nothing depends on the order of properties, or on the other samples of a batch. Each block
 //! normalises its input instead of its output, which trains at high rates after a short warm-up.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
-use candle_core::{Device, Tensor, Var};
+use candle_core::{Device, Var};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -16,11 +16,11 @@ use crate::blocks::attention::Attention;
 use crate::blocks::embedding::Embedding;
 use crate::blocks::feed_forward::FeedForward;
 use crate::blocks::loss::Loss;
-use crate::blocks::{Block, Operands, floats};
 use crate::kernels::attention::Pattern;
 use crate::kernels::rows::add_scaled;
 use crate::kernels::vectorised;
-use crate::{Architecture, Config, Error, Example, Target, Tokens};
+use crate::pass::{Composed, Fused, Pass};
+use crate::{Architecture, Config, Error, Example, Target};
 
 /// How a gradient is computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,58 +126,50 @@ impl Model {
 
     /// The loss of a batch and its gradient, computed on the calling thread.
     pub fn gradient(&self, examples: &[Example], arithmetic: Arithmetic) -> Result<Gradient, Error> {
-        let loss = self.loss(examples, arithmetic)?;
-        let store = loss.backward()?;
-        let mut values = Vec::new();
-        for (weights, part) in self.weights.iter().zip(Part::all(&self.config)) {
-            values.push(floats(store.get(weights).ok_or(Error::MissingGradient(part.name))?)?.to_vec());
-        }
-        Ok(Gradient { values, loss: loss.sum_all()?.to_scalar()?, examples: examples.len() })
+        let (loss, gradients) = match arithmetic {
+            Arithmetic::Fused => self.loss(examples, Fused::new(&self.weights, true))?.backward()?,
+            Arithmetic::Composed => self.loss(examples, Composed::new(&self.weights)?)?.backward()?,
+        };
+        let reached = |(values, part): (Option<_>, Part)| values.ok_or(Error::MissingGradient(part.name));
+        let values = gradients.into_iter().zip(Part::all(&self.config)).map(reached).collect::<Result<_, _>>()?;
+        Ok(Gradient { values, loss, examples: examples.len() })
     }
 
-    fn loss(&self, examples: &[Example], arithmetic: Arithmetic) -> Result<Tensor, Error> {
-        let (Config { architecture, labels, .. }, weights) = (self.config, &self.weights);
+    /// Leads `pass` through the whole network, to the summed loss.
+    fn loss<P: Pass>(&self, examples: &[Example], mut pass: P) -> Result<P, Error> {
+        let Config { architecture, labels, .. } = self.config;
         let sources = Sources::pack(examples.iter().map(|example| &example.source), &self.config)?;
         let (target, steps) = Target::pack(examples, &self.config)?;
-        let memory = &self.encode(&sources, arithmetic, |weights| weights.as_tensor().clone())?;
+        self.encode(&sources, &mut pass)?;
+        pass.remember();
 
-        let past = Arc::new(Pattern { causal: true, ..Pattern::within(architecture, &steps) });
+        let past = Rc::new(Pattern { causal: true, ..Pattern::within(architecture, &steps) });
         let source = Pattern::between(architecture, &steps, &sources.rows);
-        let source = Arc::new(source.focused(&target.tokens.signals, &sources.tokens.signals));
-        let mut rows = self.embed(&target.tokens, &weights[0], arithmetic)?;
-        for [attention, cross, dense] in self.decoder_layers() {
-            rows = Attention { pattern: past.clone(), cross: false }.apply(alone(&rows, attention), arithmetic)?;
-            let operands = Operands { rows: &rows, memory, weights: cross.as_tensor() };
-            rows = Attention { pattern: source.clone(), cross: true }.apply(operands, arithmetic)?;
-            rows = FeedForward(architecture).apply(alone(&rows, dense), arithmetic)?;
+        let source = Rc::new(source.focused(&target.tokens.signals, &sources.tokens.signals));
+        pass.apply(Embedding { tokens: target.tokens.clone(), width: architecture.width }, 0)?;
+        for part in (self.decoder_start()..).step_by(3).take(architecture.decoder_layers) {
+            pass.apply(Attention { pattern: past.clone(), cross: false }, part)?;
+            pass.apply(Attention { pattern: source.clone(), cross: true }, part + 1)?;
+            pass.apply(FeedForward(architecture), part + 2)?;
         }
-        Ok(Loss { target, width: architecture.width, labels }.apply(alone(&rows, self.output()), arithmetic)?)
+        pass.apply(Loss { target, width: architecture.width, labels }, self.weights.len() - 1)?;
+        Ok(pass)
     }
 
-    /// The encoder's rows. `view` decides whether the weights are tracked for a gradient.
-    pub(crate) fn encode(
-        &self,
-        sources: &Sources,
-        arithmetic: Arithmetic,
-        view: fn(&Var) -> Tensor,
-    ) -> Result<Tensor, Error> {
+    /// Leads `pass` through the encoder.
+    pub(crate) fn encode(&self, sources: &Sources, pass: &mut impl Pass) -> Result<(), Error> {
         let (architecture, signals) = (self.config.architecture, &sources.tokens.signals);
         let properties = sources.property_marks();
-        let local = Arc::new(Pattern::within(architecture, &sources.properties));
+        let local = Rc::new(Pattern::within(architecture, &sources.properties));
         let global = Pattern::within(architecture, &sources.rows);
-        let global = Arc::new(global.focused(signals, signals).focused(&properties, &properties));
-        let mut rows = self.embed(&sources.tokens, &view(&self.weights[0]), arithmetic)?;
-        for (layer, [attention, dense]) in self.weights[1..self.decoder_start()].as_chunks().0.iter().enumerate() {
+        let global = Rc::new(global.focused(signals, signals).focused(&properties, &properties));
+        pass.apply(Embedding { tokens: sources.tokens.clone(), width: architecture.width }, 0)?;
+        for (layer, part) in (1..self.decoder_start()).step_by(2).enumerate() {
             let pattern = if layer < architecture.local_layers { &local } else { &global }.clone();
-            rows = Attention { pattern, cross: false }.apply(alone(&rows, &view(attention)), arithmetic)?;
-            rows = FeedForward(architecture).apply(alone(&rows, &view(dense)), arithmetic)?;
+            pass.apply(Attention { pattern, cross: false }, part)?;
+            pass.apply(FeedForward(architecture), part + 1)?;
         }
-        Ok(rows)
-    }
-
-    fn embed(&self, tokens: &Tokens, table: &Tensor, arithmetic: Arithmetic) -> candle_core::Result<Tensor> {
-        Embedding { tokens: tokens.clone(), width: self.config.architecture.width }
-            .apply(alone(table, table), arithmetic)
+        Ok(())
     }
 
     fn decoder_start(&self) -> usize {
@@ -192,11 +184,6 @@ impl Model {
     pub(crate) fn output(&self) -> &Var {
         &self.weights[self.weights.len() - 1]
     }
-}
-
-/// The operands of a block that has no memory.
-fn alone<'a>(rows: &'a Tensor, weights: &'a Tensor) -> Operands<&'a Tensor> {
-    Operands { rows, memory: rows, weights }
 }
 
 /// The loss of some examples and its gradient, both summed over the examples.
@@ -307,7 +294,9 @@ pub(crate) mod tests {
         // A spare block before the output is no part of any layer.
         let spare = candle_core::Var::zeros(1, candle_core::DType::F32, &candle_core::Device::Cpu).unwrap();
         model.weights.insert(model.weights.len() - 1, spare);
-        assert!(matches!(model.gradient(&examples(1), Arithmetic::Fused), Err(Error::MissingGradient(_))));
+        for arithmetic in [Arithmetic::Fused, Arithmetic::Composed] {
+            assert!(matches!(model.gradient(&examples(1), arithmetic), Err(Error::MissingGradient(_))));
+        }
     }
 
     #[test]

@@ -14,13 +14,15 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
 use crate::judge::Hearing;
-use crate::{Error, Judge, Plan, Samples};
+use crate::{Error, Judge, Plan, Sample, Samples};
 
 /// Chooses what the model learns from each record.
 pub struct Tutor<'a> {
     pub plan: &'a Plan,
     /// Each has a label, and fits the model.
     pub samples: &'a Samples,
+    /// Where variations take their guarantees from.
+    pub donors: &'a [Sample],
     pub judge: Judge<'a>,
     pub model: &'a Model,
 }
@@ -31,15 +33,13 @@ impl Tutor<'_> {
         let (mut queries, mut cases) = (Vec::new(), Vec::new());
         for &index in indices {
             let (spec, label) = self.samples.labelled(index)?;
-            let mut hearing = self.judge.hear(&spec)?;
-            let mut query = Query::shuffled(self.model.config().layout, &spec, random)
-                .map_err(|cause| self.samples.fault(index, cause))?;
-            for _ in 0..self.plan.variations {
-                if let Some(varied) = self.variation(hearing.spec(), &label, random)? {
-                    (hearing, query) = varied;
-                }
+            let mut hearing = self.varied(&spec, &label, random)?;
+            let mut query = Query::shuffled(self.model.config().layout, hearing.spec(), random);
+            if self.plan.variations > 0 && !query.as_ref().is_ok_and(|query| query.labels(label.0, &label.1).is_ok()) {
+                (hearing, query) =
+                    (self.judge.hear(&spec)?, Query::shuffled(self.model.config().layout, &spec, random));
             }
-            queries.push(query);
+            queries.push(query.map_err(|cause| self.samples.fault(index, cause))?);
             cases.push((index, hearing, label));
         }
         let proposals = beam_search(self.model, &queries, self.plan.beam.into(), &Budget::unlimited())?;
@@ -58,21 +58,19 @@ impl Tutor<'_> {
         Ok((examples, reinforced))
     }
 
-    /// The specification with one guarantee traded for one of another record, if `label` wins that too.
-    fn variation(
-        &self,
-        spec: &Spec,
-        label: &Proposal,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Option<(Hearing, Query)>, Error> {
-        let donor = self.samples.get(random.random_range(0..self.samples.len()))?.spec;
-        let Some(varied) = traded(spec, &donor, random) else { return Ok(None) };
-        let mut hearing = self.judge.hear(&varied)?;
-        if !hearing.proves(label)? {
-            return Ok(None);
+    /// The specification after those of the planned trades that leave `label` winning, with no logic to spare.
+    fn varied(&self, spec: &Spec, label: &Proposal, random: &mut ChaCha8Rng) -> Result<Hearing, Error> {
+        let mut kept = self.judge.hear(spec)?;
+        for _ in 0..self.plan.variations {
+            if let Some(varied) = self.donors.choose(random).and_then(|donor| traded(kept.spec(), &donor.spec, random))
+            {
+                let mut hearing = self.judge.hear(&varied)?;
+                if hearing.proves(label)? && !has_idle_logic(&mut hearing, label)? {
+                    kept = hearing;
+                }
+            }
         }
-        let query = Query::shuffled(self.model.config().layout, &varied, random).ok();
-        Ok(query.filter(|query| query.labels(label.0, &label.1).is_ok()).map(|query| (hearing, query)))
+        Ok(kept)
     }
 }
 
@@ -93,20 +91,32 @@ fn traded(spec: &Spec, donor: &Spec, random: &mut ChaCha8Rng) -> Option<Spec> {
     spec.with_parts(parts).ok()
 }
 
-/// A teacher sets the outputs that do not matter at whim, which a model cannot learn and a beam would waste its
-/// width on. This sets each in turn low, or else high, if the circuit still wins.
+/// The label with one output held low, and then high, as far as that is simpler than what the output has.
+fn simpler((player, circuit): &Proposal, output: usize) -> Vec<Proposal> {
+    let held = |constant| {
+        let mut outputs = circuit.outputs().to_vec();
+        outputs[output] = constant;
+        let changed = Circuit::new(circuit.input_count(), circuit.latches().into(), circuit.gates().into(), outputs);
+        Some((*player, changed.ok()?))
+    };
+    [Lit::FALSE, Lit::TRUE]
+        .into_iter()
+        .filter(|&constant| constant < circuit.outputs()[output])
+        .filter_map(held)
+        .collect()
+}
+
+/// Whether an output that is not constant might as well be.
+fn has_idle_logic(hearing: &mut Hearing, label: &Proposal) -> Result<bool, Error> {
+    let driven = label.1.outputs().iter().enumerate().filter(|(_, lit)| !lit.is_constant());
+    Ok(hearing.first_proved(driven.flat_map(|(output, _)| simpler(label, output)).collect())?.is_some())
+}
+
+/// Outputs that do not matter are noise that a model cannot learn and a beam would waste its width on. This holds
+/// each in turn low, or else high, if the circuit still wins.
 fn tidied(hearing: &mut Hearing, mut label: Proposal) -> Result<Proposal, Error> {
     for output in 0..label.1.outputs().len() {
-        let (player, circuit) = &label;
-        let held = |constant| {
-            let mut outputs = circuit.outputs().to_vec();
-            outputs[output] = constant;
-            let changed =
-                Circuit::new(circuit.input_count(), circuit.latches().into(), circuit.gates().into(), outputs);
-            Some((*player, changed.ok()?))
-        };
-        let simpler = [Lit::FALSE, Lit::TRUE].into_iter().filter(|&constant| constant < circuit.outputs()[output]);
-        label = hearing.first_proved(simpler.filter_map(held).collect())?.unwrap_or(label);
+        label = hearing.first_proved(simpler(&label, output))?.unwrap_or(label);
     }
     Ok(label)
 }
@@ -135,7 +145,7 @@ mod tests {
     }
 
     #[test]
-    fn a_variation_is_won_by_the_label() {
+    fn a_variation_is_won_by_the_label_and_needs_its_logic() {
         let record = |formula, outputs| {
             let mut record = spec(formula).to_record();
             (record.realizable, record.circuit) = (Some(true), Some(wires(outputs).1.to_string()));
@@ -143,14 +153,15 @@ mod tests {
         };
         let samples =
             Samples::parse("", &(record("G (a <-> x) & G y", [2, 1, 0]) + &record("G (a -> F x)", [1; 3]))).unwrap();
-        let (native, plan) = (Native::default(), Plan::default());
+        let (native, plan) = (Native::default(), Plan { variations: 1, ..Plan::default() });
+        let donors = &samples.all().unwrap();
         let model = Model::new(latchwork_propose::config(Architecture::TINY, Default::default()), 0).unwrap();
-        let tutor = Tutor { plan: &plan, samples: &samples, judge: Judge::new(&native, 60.), model: &model };
+        let tutor = Tutor { plan: &plan, samples: &samples, donors, judge: Judge::new(&native, 60.), model: &model };
         let ((original, label), mut random) = (samples.labelled(0).unwrap(), ChaCha8Rng::seed_from_u64(0));
-        let varied: Vec<_> =
-            (0..100).filter_map(|_| tutor.variation(&original, &label, &mut random).unwrap()).collect();
-        assert!((20..80).contains(&varied.len()), "{}", varied.len());
-        assert!(varied.iter().any(|(hearing, _)| *hearing.spec() != original));
-        assert!(varied.iter().all(|(hearing, _)| tutor.judge.hear(hearing.spec()).unwrap().proves(&label).unwrap()));
+        let varied: Vec<_> = (0..100).map(|_| tutor.varied(&original, &label, &mut random).unwrap()).collect();
+        assert!((10..80).contains(&varied.iter().filter(|hearing| *hearing.spec() != original).count()));
+        for mut hearing in varied.iter().map(|hearing| tutor.judge.hear(hearing.spec()).unwrap()) {
+            assert!(hearing.proves(&label).unwrap() && !hearing.proves(&wires([1, 1, 0])).unwrap());
+        }
     }
 }

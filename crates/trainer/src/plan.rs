@@ -38,7 +38,8 @@ pub struct Plan {
     /// The model's own candidates for each sample. The first that is proved replaces the label. 0 is supervised
     /// learning, and 1 is semantic reinforcement.
     pub beam: u8,
-    /// How often a sample tries to trade a guarantee for one of another sample. It does if its label still wins.
+    /// How often a sample tries to trade a guarantee for one of another sample. It does if its label still wins,
+    /// and still needs its logic.
     pub variations: u8,
     /// Whether a label's outputs are made constant, low rather than high, wherever it then still wins.
     pub tidy: bool,

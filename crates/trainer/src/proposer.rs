@@ -75,7 +75,7 @@ pub(crate) fn by_chunks<T: Send>(
     let chunks: Vec<Range<usize>> =
         (0..samples.len()).step_by(CHUNK).map(|start| start..samples.len().min(start + CHUNK)).collect();
     let on_chunk = |chunk| {
-        let samples = samples.range(chunk)?;
+        let samples = samples.select(chunk).all()?;
         work(&samples, &samples.iter().map(|sample| &sample.spec).collect::<Vec<_>>())
     };
     Ok(chunks.into_par_iter().map(on_chunk).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())

@@ -17,13 +17,16 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::lesson::Tutor;
-use crate::{Error, Judge, Plan, Samples, evaluate};
+use crate::{Error, Judge, Plan, Sample, Samples, evaluate};
 
 const CHECKPOINT: &str = "checkpoint.safetensors";
 const LOG: &str = "log.jsonl";
 
 /// The samples that one thread takes at a time. Their activations about fill its cache.
 const CHUNK: usize = 32;
+
+/// The most records that stay parsed, to lend their guarantees to variations.
+const DONORS: usize = 4000;
 
 /// What one update saw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,6 +63,7 @@ pub struct Run<'a> {
     folder: PathBuf,
     judge: Judge<'a>,
     training: Samples,
+    donors: Vec<Sample>,
     held_out: Samples,
     unfit: usize,
     /// The updates since the last checkpoint.
@@ -107,6 +111,7 @@ impl<'a> Run<'a> {
             folder: folder.into(),
             judge,
             unfit: records - held_out - fitting.len(),
+            donors: samples.select(fitting.iter().copied().step_by(fitting.len().div_ceil(DONORS))).all()?,
             training: samples.select(fitting),
             held_out: samples.select(0..held_out),
             recent: Vec::new(),
@@ -148,7 +153,8 @@ impl<'a> Run<'a> {
         }
         let first = u64::from(done) * u64::from(plan.batch);
         let indices: Vec<usize> = (first..first + u64::from(plan.batch)).map(|draw| self.record(draw)).collect();
-        let tutor = Tutor { plan, samples: &self.training, judge: self.judge, model: self.model() };
+        let tutor =
+            Tutor { plan, samples: &self.training, donors: &self.donors, judge: self.judge, model: self.model() };
         let learn = |(chunk, indices): (usize, &[usize])| {
             let mut random = stream(plan.seed, 2 * (first + (chunk * CHUNK) as u64));
             let (examples, reinforced) = tutor.examples(indices, &mut random)?;

@@ -3,7 +3,6 @@
 //! Records stay text until they are drawn. Parsing takes a hundredth of the time of training on one, and a parsed
 //! specification takes ten times the memory.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -93,8 +92,8 @@ impl Samples {
         Ok((spec, label.ok_or_else(|| self.fault(index, "training needs `realizable` and `circuit`"))?))
     }
 
-    pub(crate) fn range(&self, range: Range<usize>) -> Result<Vec<Sample>, Error> {
-        range.map(|index| self.get(index)).collect()
+    pub(crate) fn all(&self) -> Result<Vec<Sample>, Error> {
+        (0..self.len()).map(|index| self.get(index)).collect()
     }
 
     /// The records at these indices.

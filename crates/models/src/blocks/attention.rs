@@ -1,16 +1,16 @@
 //! `rows + attend(norm(rows) query, norm(memory) pair) output`, where self-attention is its own memory.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use candle_core::{Result, Tensor};
 
-use super::{Block, Gradients, HIDDEN, Operands, composed_log_softmax, composed_matrix, composed_norm};
+use super::{Block, HIDDEN, Operands, Sums, composed_log_softmax, composed_matrix, composed_norm};
 use crate::kernels::attention::{Pattern, scale};
 use crate::kernels::matmul::{Matrix, add_product, product};
 use crate::kernels::rows::Normalised;
 
 pub struct Attention {
-    pub pattern: Arc<Pattern>,
+    pub pattern: Rc<Pattern>,
     /// Whether keys and values come from the memory.
     pub cross: bool,
 }
@@ -46,47 +46,43 @@ pub struct Saved {
 impl Block for Attention {
     type Saved = Saved;
 
-    fn columns(&self) -> usize {
-        self.pattern.architecture.width
-    }
-
-    fn forward(&self, operands: Operands<&[f32]>) -> (Vec<f32>, Saved) {
-        let width = self.columns();
-        let Projections { query, pair, output } = Projections::new(operands.weights, width);
-        let rows = Normalised::new(operands.rows, width);
-        let memory = self.cross.then(|| Normalised::new(operands.memory, width));
+    fn forward(&self, result: &mut Vec<f32>, memory: &[f32], weights: &[f32]) -> Saved {
+        let width = self.pattern.architecture.width;
+        let Projections { query, pair, output } = Projections::new(weights, width);
+        let rows = Normalised::new(result, width);
+        let memory = self.cross.then(|| Normalised::new(memory, width));
         let queries = product(Matrix::new(&rows.values, width), query);
         let pairs = product(Matrix::new(&memory.as_ref().unwrap_or(&rows).values, width), pair);
         let (mixed, probabilities) = self.pattern.forward(&queries, &pairs);
-        let mut result = operands.rows.to_vec();
-        add_product(&mut result, width, Matrix::new(&mixed, width), output);
-        (result, Saved { rows, memory, queries, pairs, probabilities, mixed })
+        add_product(result, width, Matrix::new(&mixed, width), output);
+        Saved { rows, memory, queries, pairs, probabilities, mixed }
     }
 
-    fn backward(&self, weights: &[f32], saved: &Saved, gradient: &[f32]) -> Gradients {
-        let (width, Saved { rows, memory, queries, pairs, probabilities, mixed }) = (self.columns(), saved);
+    fn backward(&self, weights: &[f32], saved: Saved, mut gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
+        let Saved { rows, memory, queries, pairs, probabilities, mixed } = saved;
+        let width = self.pattern.architecture.width;
         let Projections { query, pair, output } = Projections::new(weights, width);
-        let d_result = Matrix::new(gradient, width);
+        let d_result = Matrix::new(&gradient, width);
+        add_product(&mut sums.weights[3 * width * width..], width, Matrix::new(&mixed, width).t(), d_result);
         let d_mixed = product(d_result, output.t());
-        let [d_queries, d_pairs] = self.pattern.backward(queries, pairs, probabilities, &d_mixed);
+        let [d_queries, d_pairs] = self.pattern.backward(&queries, &pairs, &probabilities, &d_mixed);
         let (d_queries, d_pairs) = (Matrix::new(&d_queries, width), Matrix::new(&d_pairs, 2 * width));
 
-        let mut d_weights = vec![0.; weights.len()];
-        let attended = Matrix::new(&memory.as_ref().unwrap_or(rows).values, width);
-        add_product(&mut d_weights, width, Matrix::new(&rows.values, width).t(), d_queries);
-        add_product(&mut d_weights[width * width..], 2 * width, attended.t(), d_pairs);
-        add_product(&mut d_weights[3 * width * width..], width, Matrix::new(mixed, width).t(), d_result);
+        let attended = Matrix::new(&memory.as_ref().unwrap_or(&rows).values, width);
+        add_product(sums.weights, width, Matrix::new(&rows.values, width).t(), d_queries);
+        add_product(&mut sums.weights[width * width..], 2 * width, attended.t(), d_pairs);
 
         let mut d_rows = product(d_queries, query.t());
-        let d_memory = memory.as_ref().map(|memory| memory.backward(product(d_pairs, pair.t()), None));
-        if memory.is_none() {
-            add_product(&mut d_rows, width, d_pairs, pair.t());
+        match memory {
+            Some(memory) => memory.backward(&product(d_pairs, pair.t()), sums.memory),
+            None => add_product(&mut d_rows, width, d_pairs, pair.t()),
         }
-        Operands { rows: Some(rows.backward(d_rows, Some(gradient))), memory: d_memory, weights: Some(d_weights) }
+        rows.backward(&d_rows, &mut gradient);
+        gradient
     }
 
-    fn composed(&self, Operands { rows, memory, weights }: Operands<&Tensor>) -> Result<Tensor> {
-        let (pattern, width) = (&*self.pattern, self.columns());
+    fn composed(&self, Operands { rows, memory, weights }: Operands) -> Result<Tensor> {
+        let (pattern, width) = (&*self.pattern, self.pattern.architecture.width);
         let heads = pattern.architecture.heads;
         let queries = composed_norm(rows)?.matmul(&composed_matrix(weights, 0, width, width)?)?;
         let pairs = composed_norm(if self.cross { memory } else { rows })?.matmul(&composed_matrix(

@@ -2,7 +2,7 @@
 
 use candle_core::{Result, Tensor};
 
-use super::{Block, Gradients, Operands};
+use super::{Block, Operands, Sums};
 use crate::Tokens;
 use crate::kernels::rows::add_scaled;
 use crate::kernels::vectorised;
@@ -30,30 +30,25 @@ pub fn embed(tokens: &Tokens, table: &[f32], width: usize) -> Vec<f32> {
 impl Block for Embedding {
     type Saved = ();
 
-    fn columns(&self) -> usize {
-        self.width
+    fn forward(&self, rows: &mut Vec<f32>, _: &[f32], weights: &[f32]) {
+        *rows = embed(&self.tokens, weights, self.width);
     }
 
-    fn forward(&self, operands: Operands<&[f32]>) -> (Vec<f32>, ()) {
-        (embed(&self.tokens, operands.weights, self.width), ())
-    }
-
-    fn backward(&self, weights: &[f32], (): &(), gradient: &[f32]) -> Gradients {
-        let mut table = vec![0.; weights.len()];
+    fn backward(&self, _: &[f32], (): (), gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
         vectorised(
             #[inline(always)]
             || {
                 for (row, bag) in gradient.chunks_exact(self.width).zip(self.tokens.bags()) {
                     for &feature in bag {
-                        add_scaled(&mut table[usize::from(feature) * self.width..], 1., row);
+                        add_scaled(&mut sums.weights[usize::from(feature) * self.width..], 1., row);
                     }
                 }
             },
         );
-        Operands { rows: None, memory: None, weights: Some(table) }
+        Vec::new()
     }
 
-    fn composed(&self, Operands { weights, .. }: Operands<&Tensor>) -> Result<Tensor> {
+    fn composed(&self, Operands { weights, .. }: Operands) -> Result<Tensor> {
         let features = weights.elem_count() / self.width;
         let mut counts = vec![0f32; self.tokens.len() * features];
         for (row, bag) in counts.chunks_exact_mut(features).zip(self.tokens.bags()) {

@@ -2,7 +2,7 @@
 
 use candle_core::{Result, Tensor};
 
-use super::{Block, Gradients, Operands, composed_matrix, composed_norm};
+use super::{Block, Operands, Sums, composed_matrix, composed_norm};
 use crate::Architecture;
 use crate::kernels::matmul::{Matrix, add_product, product};
 use crate::kernels::rows::Normalised;
@@ -20,13 +20,9 @@ impl FeedForward {
 impl Block for FeedForward {
     type Saved = (Normalised, Vec<f32>);
 
-    fn columns(&self) -> usize {
-        self.0.width
-    }
-
-    fn forward(&self, operands: Operands<&[f32]>) -> (Vec<f32>, Self::Saved) {
-        let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(operands.weights));
-        let normalised = Normalised::new(operands.rows, width);
+    fn forward(&self, rows: &mut Vec<f32>, _: &[f32], weights: &[f32]) -> Self::Saved {
+        let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(weights));
+        let normalised = Normalised::new(rows, width);
         let mut hidden = product(Matrix::new(&normalised.values, width), up);
         vectorised(
             #[inline(always)]
@@ -36,33 +32,31 @@ impl Block for FeedForward {
                 }
             },
         );
-        let mut result = operands.rows.to_vec();
-        add_product(&mut result, width, Matrix::new(&hidden, feed_forward), down);
-        (result, (normalised, hidden))
+        add_product(rows, width, Matrix::new(&hidden, feed_forward), down);
+        (normalised, hidden)
     }
 
-    fn backward(&self, weights: &[f32], saved: &Self::Saved, gradient: &[f32]) -> Gradients {
+    fn backward(&self, weights: &[f32], saved: Self::Saved, mut gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
         let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(weights));
-        let ((normalised, hidden), d_result) = (saved, Matrix::new(gradient, width));
-        let mut d_weights = vec![0.; weights.len()];
-        let (d_up, d_down) = d_weights.split_at_mut(weights.len() / 2);
-        add_product(d_down, width, Matrix::new(hidden, feed_forward).t(), d_result);
+        let ((normalised, hidden), d_result) = (saved, Matrix::new(&gradient, width));
+        let (d_up, d_down) = sums.weights.split_at_mut(weights.len() / 2);
+        add_product(d_down, width, Matrix::new(&hidden, feed_forward).t(), d_result);
         let mut d_hidden = product(d_result, down.t());
         vectorised(
             #[inline(always)]
             || {
-                for (gradient, &unit) in d_hidden.iter_mut().zip(hidden) {
+                for (gradient, &unit) in d_hidden.iter_mut().zip(&hidden) {
                     *gradient = if unit > 0. { *gradient } else { 0. };
                 }
             },
         );
         let d_hidden = Matrix::new(&d_hidden, feed_forward);
         add_product(d_up, feed_forward, Matrix::new(&normalised.values, width).t(), d_hidden);
-        let d_rows = normalised.backward(product(d_hidden, up.t()), Some(gradient));
-        Operands { rows: Some(d_rows), memory: None, weights: Some(d_weights) }
+        normalised.backward(&product(d_hidden, up.t()), &mut gradient);
+        gradient
     }
 
-    fn composed(&self, Operands { rows, weights, .. }: Operands<&Tensor>) -> Result<Tensor> {
+    fn composed(&self, Operands { rows, weights, .. }: Operands) -> Result<Tensor> {
         let Architecture { width, feed_forward, .. } = self.0;
         let up = composed_matrix(weights, 0, width, feed_forward)?;
         let down = composed_matrix(weights, width * feed_forward, feed_forward, width)?;

@@ -114,24 +114,20 @@ impl Normalised {
         Self { values, scales }
     }
 
-    /// Turns the gradient of the normalised rows into that of the original ones, and adds that of a residual path.
-    pub fn backward(&self, mut gradient: Vec<f32>, residual: Option<&[f32]>) -> Vec<f32> {
+    /// Adds the gradient of the original rows to `sum`, given that of the normalised ones.
+    pub fn backward(&self, gradient: &[f32], sum: &mut [f32]) {
         let width = self.values.len() / self.scales.len();
+        let rows = self.values.chunks_exact(width).zip(gradient.chunks_exact(width));
         vectorised(
             #[inline(always)]
             || {
-                for (index, (gradient, scale)) in gradient.chunks_exact_mut(width).zip(&self.scales).enumerate() {
-                    let row = &self.values[index * width..][..width];
+                for ((sum, scale), (row, gradient)) in sum.chunks_exact_mut(width).zip(&self.scales).zip(rows) {
                     let along = dot(gradient, row) / width as f32;
-                    for (gradient, value) in gradient.iter_mut().zip(row) {
-                        *gradient = (*gradient - along * value) * scale;
-                    }
-                    if let Some(residual) = residual {
-                        add_scaled(gradient, 1., &residual[index * width..]);
+                    for ((sum, gradient), value) in sum.iter_mut().zip(gradient).zip(row) {
+                        *sum += (gradient - along * value) * scale;
                     }
                 }
             },
         );
-        gradient
     }
 }

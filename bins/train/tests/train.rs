@@ -1,0 +1,81 @@
+//! `run`, `eval` and `predict` as a user calls them.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use latchwork_spec::Record;
+use serde_json::{Value, json};
+use tempfile::{TempDir, tempdir};
+
+const RUN: &str = "run plan.toml --data data.jsonl --out run";
+
+/// The exit status, standard output and standard error.
+fn call(folder: &Path, arguments: &str) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_latchwork-train"));
+    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn workspace() -> TempDir {
+    let record = |guarantee, circuit| {
+        json!({
+            "inputs": ["request"], "outputs": ["grant"], "assumptions": [], "guarantees": [guarantee],
+            "realizable": true, "circuit": circuit,
+        })
+    };
+    let wire = record("G (request <-> grant)", "aag 1 1 0 1 0\n2\n2\n");
+    let high = record("G (request -> F grant)", "aag 1 1 0 1 0\n2\n1\n");
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("data.jsonl"), format!("{wire}\n{high}\n{wire}\n")).unwrap();
+    let plan = "preset = 'tiny'\nsteps = 100\nbatch = 8\nwarmup = 5\nrate = 0.02\nvalidation = 1\n";
+    fs::write(folder.path().join("plan.toml"), plan).unwrap();
+    folder
+}
+
+#[test]
+fn a_trained_model_is_evaluated_and_predicts() {
+    let folder = workspace();
+    let (status, out, log) = call(folder.path(), RUN);
+    assert_eq!((status, &*out), (0, ""), "{log}");
+    assert!(log.contains("step 100 ") && log.contains("held-out pass@1 100.0%"), "{log}");
+    assert!(call(folder.path(), RUN).2.contains("100 of 100 steps done"));
+
+    let passed = |arguments| {
+        serde_json::from_str::<Value>(&call(folder.path(), arguments).1).unwrap()["groups"][0]["passed"].clone()
+    };
+    assert_eq!(passed("eval data.jsonl --model run --json"), json!([3, 3, 3, 3]));
+
+    let (status, out, _) = call(folder.path(), "predict data.jsonl --beam 3 --model run");
+    let records: Vec<Record> = out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((status, records.len()), (0, 3));
+    assert_eq!(records[0].candidates.as_ref().unwrap()[0].circuit, "aag 1 1 0 1 0\n2\n2\ni0 request\no0 grant\n");
+}
+
+#[test]
+fn the_shipped_model_is_the_default() {
+    let (status, out, _) = call(workspace().path(), "eval data.jsonl --beam 4");
+    assert!(status == 0 && out.contains("| all          |       3 |   100.0 |"), "{out}");
+    assert!(latchwork::MODEL.len() <= 5_000_000);
+}
+
+#[test]
+fn bad_input_is_named_and_exits_with_2() {
+    let folder = workspace();
+    let write = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
+    write("model.safetensors", &latchwork::MODEL[..100_000]);
+    write("bad.jsonl", b"\n{\"inputs\": []}\n");
+    write("bad.toml", b"seed = 1\nstep = 3\n");
+    for (arguments, expected) in [
+        ("predict data.jsonl --model .", "model.safetensors: damaged model"),
+        ("predict missing.jsonl", "missing.jsonl"),
+        ("eval bad.jsonl", "bad.jsonl: line 2: missing field `outputs`"),
+        ("eval data.jsonl --beam 0", "--beam"),
+        ("run bad.toml --data data.jsonl --out run", "bad.toml: invalid plan: TOML parse error at line 2"),
+        ("run plan.toml --data data.jsonl --out .", "choose another folder"),
+    ] {
+        let (status, out, message) = call(folder.path(), arguments);
+        assert!(status == 2 && out.is_empty() && message.contains(expected), "{arguments}: {status} {message}");
+    }
+}
