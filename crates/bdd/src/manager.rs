@@ -38,9 +38,23 @@ impl Manager {
     }
 
     /// A new variable at `level`, or at the bottom if there are fewer levels. Those from there on move down.
+    ///
+    /// It goes above variables that move together, rather than between them.
     pub fn add_variable_at(&self, level: usize) -> Var {
-        let level = level.min(self.variable_count());
-        Var(self.0.borrow_mut().add_variable(level))
+        let mut store = self.0.borrow_mut();
+        let group = |level: usize| store.variable_at.get(level).map(|&variable| store.group_of[variable as usize]);
+        let level = level.min(store.variable_at.len());
+        let level = (1..=level).rfind(|&level| group(level - 1) != group(level)).unwrap_or(0);
+        Var(store.add_variable(level))
+    }
+
+    /// A new variable right below `other`. Reordering moves the two together.
+    pub fn add_variable_beside(&self, other: Var) -> Var {
+        let level = self.level(other) + 1;
+        let mut store = self.0.borrow_mut();
+        let variable = store.add_variable(level);
+        store.group_of[variable as usize] = store.group_of[other.0 as usize];
+        Var(variable)
     }
 
     /// How many variables there are.
@@ -138,6 +152,16 @@ impl Manager {
         }
         let outcome = task();
         self.0.borrow_mut().work_limit = outer;
+        outcome
+    }
+
+    /// Runs `task`, in which operations obey `budget` instead of the manager's own, but never a later deadline.
+    pub fn with_budget<T>(&self, budget: &Budget, task: impl FnOnce() -> T) -> T {
+        let time = self.store().budget.remaining();
+        let inner = time.map_or_else(|| budget.clone(), |time| budget.clone().with_time(time));
+        let outer = std::mem::replace(&mut self.0.borrow_mut().budget, inner);
+        let outcome = task();
+        self.0.borrow_mut().budget = outer;
         outcome
     }
 

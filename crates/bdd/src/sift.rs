@@ -8,22 +8,76 @@ use latchwork_budget::Limit;
 
 use crate::store::{END, Edge, NO_VARIABLE, Node, Store, index};
 
-/// Sifting may always visit this many nodes in all, and `WORK_SHARE` more for each step of other work.
-const FREE_WORK: u64 = 2_000_000;
-const WORK_SHARE: u64 = 4;
+/// Neighbouring variables of one group, which move together.
+#[derive(Clone, Copy)]
+struct Block {
+    top: u32,
+    len: usize,
+}
+
+struct Sifter<'a> {
+    store: &'a mut Store,
+    /// From the top down.
+    blocks: Vec<Block>,
+    /// Scratch space.
+    moved: Vec<u32>,
+}
+
+impl Sifter<'_> {
+    /// Moves a block towards the nearer end, then the other, then to the best place seen.
+    fn place(&mut self, top: u32) -> Result<(), Limit> {
+        let (start, last) = (self.blocks.iter().position(|block| block.top == top).unwrap_or(0), self.blocks.len() - 1);
+        let (mut at, mut best) = (start, (self.store.used, start));
+        for end in if start < last / 2 { [0, last] } else { [last, 0] } {
+            while at != start {
+                at = self.step(at, start)?;
+            }
+            while at != end && self.store.used <= (best.0 + best.0 / 8).min(self.store.capacity()) {
+                at = self.step(at, end)?;
+                if self.store.used < best.0 {
+                    best = (self.store.used, at);
+                }
+            }
+        }
+        while at != best.1 {
+            at = self.step(at, best.1)?;
+        }
+        Ok(())
+    }
+
+    /// Moves the block at `at` past its neighbour towards `target`. Returns its new place.
+    fn step(&mut self, at: usize, target: usize) -> Result<usize, Limit> {
+        let first = if target < at { at - 1 } else { at };
+        let (upper, lower, before) = (self.blocks[first], self.blocks[first + 1], self.store.sift_work);
+        let level = self.store.level_of[upper.top as usize] as usize;
+        for risen in 0..lower.len {
+            (0..upper.len).rev().for_each(|offset| self.store.swap(level + risen + offset, &mut self.moved));
+        }
+        self.blocks.swap(first, first + 1);
+        if before >> 12 != self.store.sift_work >> 12 {
+            self.store.budget.check()?;
+        }
+        Ok(if target < at { at - 1 } else { at + 1 })
+    }
+}
 
 impl Store {
+    /// Sifts the largest blocks first, until it has done `allowance` work in all.
+    ///
     /// The store must hold no garbage, and the cache is stale afterwards.
-    pub fn sift(&mut self) -> Result<(), Limit> {
+    pub fn sift(&mut self, allowance: u64) -> Result<(), Limit> {
         self.count_parents(1);
-        let mut variables = self.variable_at.clone();
-        variables.retain(|&variable| self.tables[variable as usize].len > 1);
-        variables.sort_by_key(|&variable| std::cmp::Reverse(self.tables[variable as usize].len));
-        let allowance = FREE_WORK + WORK_SHARE * self.work;
-        let mut moved = Vec::new();
-        let outcome = variables.into_iter().try_for_each(|variable| {
-            if self.sift_work < allowance { self.place(variable, &mut moved) } else { Ok(()) }
-        });
+        let (mut blocks, mut sizes) = (Vec::new(), Vec::new());
+        for run in self.variable_at.chunk_by(|&a, &b| self.group_of[a as usize] == self.group_of[b as usize]) {
+            blocks.push(Block { top: run[0], len: run.len() });
+            let nodes: usize = run.iter().map(|&variable| self.tables[variable as usize].len).sum();
+            sizes.extend((nodes > run.len()).then_some((std::cmp::Reverse(nodes), run[0])));
+        }
+        sizes.sort_unstable();
+        let mut sifter = Sifter { store: self, blocks, moved: Vec::new() };
+        let outcome = sizes
+            .into_iter()
+            .try_for_each(|(_, top)| if sifter.store.sift_work < allowance { sifter.place(top) } else { Ok(()) });
         self.count_parents(-1);
         outcome
     }
@@ -36,42 +90,17 @@ impl Store {
         }
     }
 
-    /// Moves a variable towards the nearer end, then the other, then to the best level seen.
-    fn place(&mut self, variable: u32, moved: &mut Vec<u32>) -> Result<(), Limit> {
-        let (start, last) = (self.level_of[variable as usize], self.variable_at.len() as u32 - 1);
-        let mut best = (self.used, start);
-        for end in if start < last / 2 { [0, last] } else { [last, 0] } {
-            self.move_to(variable, start, moved)?;
-            while self.level_of[variable as usize] != end && self.used <= (best.0 + best.0 / 8).min(self.capacity()) {
-                self.step_towards(variable, end, moved)?;
-                if self.used < best.0 {
-                    best = (self.used, self.level_of[variable as usize]);
-                }
-            }
-        }
-        self.move_to(variable, best.1, moved)
-    }
-
-    fn move_to(&mut self, variable: u32, level: u32, moved: &mut Vec<u32>) -> Result<(), Limit> {
-        while self.level_of[variable as usize] != level {
-            self.step_towards(variable, level, moved)?;
-        }
-        Ok(())
-    }
-
-    fn step_towards(&mut self, variable: u32, target: u32, moved: &mut Vec<u32>) -> Result<(), Limit> {
-        let (level, before) = (self.level_of[variable as usize], self.sift_work);
-        self.swap(if target < level { level - 1 } else { level } as usize, moved);
-        if before >> 12 == self.sift_work >> 12 { Ok(()) } else { self.budget.check() }
-    }
-
     /// Exchanges the variables at `level` and below it. `moved` is scratch space.
     fn swap(&mut self, level: usize, moved: &mut Vec<u32>) {
         let (upper, lower) = (self.variable_at[level], self.variable_at[level + 1]);
         self.variable_at.swap(level, level + 1);
         self.level_of.swap(upper as usize, lower as usize);
+        self.sift_work += 1;
+        if self.tables[upper as usize].len == 0 || self.tables[lower as usize].len == 0 {
+            return;
+        }
         self.unlink_parents(upper, lower, moved);
-        self.sift_work += (1 + self.tables[upper as usize].len / 4 + 2 * moved.len()) as u64;
+        self.sift_work += (self.tables[upper as usize].len / 4 + 2 * moved.len()) as u64;
         for &at in moved.iter() {
             let Node { low, high, .. } = self.nodes[at as usize];
             let ((f00, f01), (f10, f11)) = (self.split(low, level as u32), self.split(high, level as u32));

@@ -18,8 +18,10 @@ pub(crate) const END: u32 = 0;
 
 /// A node with its handle count, its share of the tables, and room for the vectors to double.
 const BYTES_PER_NODE: usize = 64;
-const FIRST_COLLECTION: usize = 1 << 14;
-const FIRST_SIFT: usize = 1 << 12;
+const FIRST_COLLECTION: usize = 1 << 12;
+const FIRST_SIFT: usize = 1 << 11;
+/// Sifting may always visit this many nodes in all, and one more for each step of other work.
+const FREE_SIFTING: u64 = 300_000;
 const CACHE_SLOTS: std::ops::RangeInclusive<usize> = 1 << 8..=1 << 21;
 const STEPS_PER_POLL: u64 = 1 << 11;
 /// The recursion that fits in half of a spawned thread's stack.
@@ -70,6 +72,8 @@ pub(crate) struct Store {
     pub tables: Vec<Table>,
     pub level_of: Vec<u32>,
     pub variable_at: Vec<u32>,
+    /// Neighbours of one group stay neighbours.
+    pub group_of: Vec<u32>,
     /// The nodes in the unique tables, garbage included.
     pub used: usize,
     /// What an unwinding operation had finished: sifting must see it to find an order that suits the operation.
@@ -86,6 +90,8 @@ pub(crate) struct Store {
     next_poll: u64,
     next_collection: usize,
     next_sift: usize,
+    /// The work that sifting may do beyond its share.
+    sift_credit: u64,
     crowded: usize,
 }
 
@@ -106,6 +112,7 @@ impl Store {
             tables: vec![Table::new()],
             level_of: vec![u32::MAX],
             variable_at: Vec::new(),
+            group_of: vec![NO_VARIABLE],
             used: 0,
             partial: Vec::new(),
             budget: budget.clone(),
@@ -120,6 +127,7 @@ impl Store {
             next_poll: 0,
             next_collection: FIRST_COLLECTION,
             next_sift: FIRST_SIFT,
+            sift_credit: FREE_SIFTING,
             crowded: usize::MAX,
         }
     }
@@ -128,6 +136,7 @@ impl Store {
         let variable = self.tables.len() as u32;
         self.tables.push(Table::new());
         self.level_of.push(0);
+        self.group_of.push(variable);
         self.variable_at.insert(level, variable);
         for (level, &moved) in self.variable_at.iter().enumerate().skip(level) {
             self.level_of[moved as usize] = level as u32;
@@ -278,7 +287,8 @@ impl Store {
         loop {
             self.depth = 0;
             self.crowded = if self.reordering { self.used + room } else { usize::MAX }.min(self.capacity());
-            match operation(self) {
+            // Even an operation that the cache answers counts as a step, so that loops of them meet the limits.
+            match self.enter().and_then(|()| operation(self)) {
                 Ok(edge) => return Ok(edge),
                 Err(Stop::Crowded) if !at_capacity => {
                     at_capacity = self.crowded == self.capacity();
@@ -298,7 +308,9 @@ impl Store {
         let partial = std::mem::take(&mut self.partial);
         partial.iter().for_each(|&edge| self.handles[index(edge)] += 1);
         self.collect();
-        let due = self.reordering && self.used > self.next_sift;
+        // Sifting waits until it can afford a good part of a pass.
+        let affordable = self.sift_allowance() > self.sift_work + 16 * self.used as u64;
+        let due = self.reordering && self.used > self.next_sift && affordable;
         let sifted = if due { self.reorder() } else { Ok(()) };
         partial.iter().for_each(|&edge| self.handles[index(edge)] -= 1);
         let spare = (self.work / 64).min(1 << 18) as usize;
@@ -306,10 +318,18 @@ impl Store {
         sifted
     }
 
+    fn sift_allowance(&self) -> u64 {
+        self.sift_credit + self.work
+    }
+
     /// Sifts a store that holds no garbage.
     pub fn reorder(&mut self) -> Result<(), Limit> {
-        let before = self.used;
-        let sifted = self.sift();
+        let (before, spent) = (self.used, self.sift_work);
+        let sifted = self.sift(self.sift_allowance());
+        // Sifting that pays is not charged for, and gets more the next time.
+        if 4 * self.used < 3 * before {
+            self.sift_credit += 2 * (self.sift_work - spent);
+        }
         self.cache.fill(([0; 3], TRUE));
         // An order that sifting could hardly improve is trusted for longer.
         let patience = if 4 * self.used > 3 * before { 4 } else { 2 };

@@ -89,6 +89,26 @@ fn automatic_sifting_escapes_a_bad_order() -> Result<(), Limit> {
 }
 
 #[test]
+fn variables_added_beside_others_stay_there() -> Result<(), Limit> {
+    let manager = Manager::new(&Budget::unlimited());
+    manager.set_reordering(false);
+    let equal = equal_words(&manager, 6)?;
+    let pairs: Vec<_> = equal.support().into_iter().map(|var| (var, manager.add_variable_beside(var))).collect();
+    manager.add_variable_at(1);
+    manager.reorder()?;
+    assert_eq!(equal.node_count(), 3 * 6 - 1);
+    assert!(pairs.iter().all(|&(upper, lower)| manager.level(lower) == manager.level(upper) + 1));
+    Ok(())
+}
+
+#[test]
+fn an_inner_budget_ends_with_its_task() {
+    let manager = Manager::new(&Budget::unlimited());
+    assert_eq!(manager.with_budget(&Budget::within(Duration::ZERO), || equal_words(&manager, 3)), Err(Limit::Time));
+    assert!(equal_words(&manager, 3).is_ok());
+}
+
+#[test]
 fn each_limit_stops_an_operation_and_leaves_the_manager_usable() {
     let cancelled = Budget::unlimited();
     cancelled.cancel();
