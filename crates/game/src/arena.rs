@@ -44,9 +44,16 @@ impl Arena {
     /// New latches, ordered beside the lowest variable that the functions `near` read.
     pub fn fresh_latches(&mut self, count: usize, near: &[Bdd]) -> Vec<usize> {
         let lowest = near.iter().filter_map(|function| function.support().pop());
-        let level = lowest.map(|variable| self.manager.level(variable)).max().unwrap_or(0);
+        let lowest = lowest.max_by_key(|&variable| self.manager.level(variable));
+        // A latch that copies a variable is of use wherever that one is.
+        let copied =
+            lowest.filter(|&variable| near.iter().all(|function| *function == self.manager.literal(variable, true)));
+        let add = || match (copied, lowest) {
+            (Some(copied), _) => self.manager.add_variable_beside(copied),
+            (None, lowest) => self.manager.add_variable_at(lowest.map_or(0, |variable| self.manager.level(variable))),
+        };
         let first = self.latches.len();
-        self.latches.extend((0..count).map(|_| (self.manager.add_variable_at(level), self.manager.constant(false))));
+        self.latches.extend((0..count).map(|_| (add(), self.manager.constant(false))));
         (first..first + count).collect()
     }
 

@@ -1,42 +1,45 @@
-//! An allowance for work that only makes a circuit smaller.
+//! An allowance for work that is useful but not needed.
 
 use latchwork_bdd::Manager;
 use latchwork_budget::{Budget, Limit};
 
-/// BDD steps: about a third of a second.
-const MAX_STEPS: u64 = 6_000_000;
-/// Under a deadline, about a tenth of the time that is left.
-const STEPS_PER_SECOND: f64 = 2e6;
-
+/// Counted in BDD steps, so that results are reproducible unless a deadline is near.
 pub(crate) struct Effort {
     manager: Manager,
+    budget: Budget,
+    /// A part of `budget`.
+    allowance: Budget,
     /// The manager's count of steps at which the allowance is spent.
     end: u64,
 }
 
+/// The same limits, with a fraction of the time that is left.
+pub(crate) fn portion(budget: &Budget, fraction: f64) -> Budget {
+    budget.remaining().map_or(budget.clone(), |time| budget.clone().with_time(time.mul_f64(fraction)))
+}
+
 impl Effort {
-    /// The steps that one of `shares` circuits may get.
-    pub fn steps(budget: &Budget, shares: usize) -> u64 {
-        let affordable = budget.remaining().map_or(MAX_STEPS, |time| (time.as_secs_f64() * STEPS_PER_SECOND) as u64);
-        affordable.min(MAX_STEPS) / shares.max(1) as u64
+    /// At most `steps` steps, and a fraction of the time that `budget` has left.
+    pub fn new(manager: &Manager, steps: u64, budget: &Budget, fraction: f64) -> Self {
+        let end = manager.work().saturating_add(steps);
+        Self { manager: manager.clone(), budget: budget.clone(), allowance: portion(budget, fraction), end }
     }
 
-    pub fn new(manager: &Manager, steps: u64) -> Self {
-        Self { manager: manager.clone(), end: manager.work().saturating_add(steps) }
-    }
-
-    pub fn left(&self) -> u64 {
-        self.end.saturating_sub(self.manager.work())
+    pub fn affords(&self, steps: u64) -> bool {
+        self.manager.work() + steps < self.end
     }
 
     /// Runs `task` on one `share`th of what is left. `None` if that, or the memory, is not enough.
-    pub fn attempt<T>(&self, share: u64, task: impl FnOnce() -> Result<T, Limit>) -> Result<Option<T>, Limit> {
-        if self.left() < share {
-            return Ok(None);
+    pub fn attempt<T>(&self, share: u32, task: impl FnOnce() -> Result<T, Limit>) -> Result<Option<T>, Limit> {
+        let steps = self.end.saturating_sub(self.manager.work()) / u64::from(share);
+        if steps > 0 && self.allowance.check().is_ok() {
+            let outcome = self
+                .manager
+                .with_budget(&portion(&self.allowance, 1.0 / f64::from(share)), || self.manager.with_work(steps, task));
+            if let Ok(result) = outcome {
+                return Ok(Some(result));
+            }
         }
-        match self.manager.with_work(self.left() / share, task) {
-            Err(Limit::Work | Limit::Memory) => Ok(None),
-            outcome => outcome.map(Some),
-        }
+        self.budget.check().map(|()| None)
     }
 }

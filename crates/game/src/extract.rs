@@ -3,41 +3,19 @@
 //! The memory is the phase, and for each level of the Zielonka tree a counter over the goals that are served in
 //! turn. A counter works from any value, so the subgames of one level share it and nothing resets it.
 
-use latchwork_bdd::{Bdd, Manager, Var};
+use latchwork_bdd::{Bdd, Var};
 use latchwork_budget::Limit;
 use latchwork_spec::Player;
 use rustc_hash::FxHashMap;
 
 use crate::effort::Effort;
+use crate::encoding::Encoding;
 use crate::game::{Attractor, Game, Subgame};
 use crate::phase::Phases;
-use crate::strategy::{Register, Strategy};
+use crate::reach::Register;
+use crate::strategy::Strategy;
 use crate::term::Term;
 use crate::zielonka::Solution;
-
-/// How a number is held in registers. Zero is all low in each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Encoding {
-    Binary,
-    OneHot,
-}
-
-impl Encoding {
-    pub fn width(self, values: usize) -> usize {
-        match self {
-            Self::OneHot if values > 2 => values,
-            _ => values.next_power_of_two().ilog2() as usize,
-        }
-    }
-
-    pub fn code(self, manager: &Manager, bits: impl Iterator<Item = Var>, value: usize, values: usize) -> Bdd {
-        let is_high = |bit: usize| match self {
-            Self::OneHot if values > 2 => (bit == value) != (bit == 0),
-            _ => value >> bit & 1 == 1,
-        };
-        manager.cube(bits.zip((0..self.width(values)).map(is_high)))
-    }
-}
 
 /// A strategy on a part of the game. `allowed` is false and `update` is true elsewhere.
 #[derive(Clone)]
@@ -62,7 +40,7 @@ impl<'a> Extractor<'a> {
         Self { game, winner, encoding, effort, counters: Vec::new(), known: FxHashMap::default() }
     }
 
-    pub fn strategy(mut self, solved: &Phases, monitors: Vec<(Register, Bdd)>) -> Result<Strategy, Limit> {
+    pub fn strategy(mut self, solved: &Phases) -> Result<Strategy, Limit> {
         let manager = self.game.manager.clone();
         // Only the phases that the winner's moves can enter get a number.
         let mut entered: Vec<Term> =
@@ -91,10 +69,10 @@ impl<'a> Extractor<'a> {
         let bits: Vec<Register> = (0..Encoding::Binary.width(count)).map(|_| Register::at_top(&manager)).collect();
         let code = |condition: &Term, part: fn(&Register) -> Var| {
             let number = entered.iter().position(|other| other == condition).unwrap_or(0);
-            Encoding::Binary.code(&manager, bits.iter().map(part), number, count)
+            manager.cube(bits.iter().map(part).zip(Encoding::Binary.code(number, count)))
         };
         let memory = bits.iter().chain(self.counters.iter().flatten()).copied().collect();
-        let always = manager.constant(true);
+        let (always, monitors) = (manager.constant(true), self.game.latches.clone());
         let (states, open) = (manager.constant(entered.is_empty()), !&always);
         let mut strategy = Strategy { monitors, memory, states, allowed: always.clone(), update: always, open };
         for (condition, (moves, won, settled, exits)) in entered.iter().zip(plans) {
@@ -173,7 +151,7 @@ impl<'a> Extractor<'a> {
         let bits = &mut self.counters[height];
         bits.resize_with(bits.len().max(self.encoding.width(count)), || Register::at_top(manager));
         let code = |turn: usize, part: fn(&Register) -> Var| {
-            self.encoding.code(manager, bits.iter().map(part), turn % count, count)
+            manager.cube(bits.iter().map(part).zip(self.encoding.code(turn % count, count)))
         };
         let mut all: Option<Moves> = None;
         for (turn, (moves, target)) in turns.into_iter().enumerate().rev() {

@@ -3,17 +3,22 @@
 //! A state values the latches. In a step the first player sets its signals, then the second; a state with both
 //! moves is an edge. A subgame is a set of edges, each of which leads to a state that has one.
 
-use latchwork_bdd::{Bdd, Manager, Substitution, Variables};
-use latchwork_budget::Limit;
+use latchwork_bdd::{Bdd, Manager, Substitution, Var, Variables};
+use latchwork_budget::{Budget, Limit};
 use latchwork_spec::{Player, Spec};
 
 use crate::arena::Arena;
+use crate::effort::Effort;
+use crate::reach::reachable;
+
+const REACH_STEPS: u64 = 200_000;
 
 pub(crate) struct Game {
     pub manager: Manager,
     pub first: Player,
     pub first_signals: Variables,
     pub second_signals: Variables,
+    pub latches: Vec<(Var, Bdd)>,
     next: Substitution,
 }
 
@@ -55,6 +60,7 @@ impl Game {
             manager.variables(own.map(|&(_, variable)| variable))
         });
         Self {
+            latches: arena.latches.clone(),
             next: manager.substitution(arena.latches.iter().cloned()),
             manager,
             first,
@@ -66,6 +72,16 @@ impl Game {
     pub fn subgame(&self, edges: Bdd) -> Result<Subgame, Limit> {
         let halves = edges.exists(&self.second_signals)?;
         Ok(Subgame { states: halves.exists(&self.first_signals)?, halves, edges })
+    }
+
+    /// What the start reaches in a subgame, if that is found soon and is simpler; else all of it.
+    pub fn reachable_part(&self, subgame: Subgame, budget: &Budget) -> Result<Subgame, Limit> {
+        let reached =
+            || subgame.edges.and(&reachable(&self.latches, &[], &subgame.edges, &self.manager.constant(true))?);
+        match Effort::new(&self.manager, REACH_STEPS, budget, 0.2).attempt(1, reached)? {
+            Some(edges) if edges.node_count() < subgame.edges.node_count() => self.subgame(edges),
+            _ => Ok(subgame),
+        }
     }
 
     /// The edges that lead to `states`.

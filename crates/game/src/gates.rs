@@ -7,7 +7,7 @@
 use latchwork_aiger::{Builder, Lit};
 use latchwork_bdd::{Bdd, Manager, Var};
 use latchwork_budget::Limit;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interval::Interval;
 
@@ -27,11 +27,17 @@ pub(crate) struct Gates {
     manager: Manager,
     nodes: Vec<(Node, Bdd)>,
     index: FxHashMap<Bdd, Lit>,
+    kept: FxHashSet<usize>,
 }
 
 impl Gates {
     pub fn new(manager: &Manager) -> Self {
-        let mut gates = Self { manager: manager.clone(), nodes: Vec::new(), index: FxHashMap::default() };
+        let mut gates = Self {
+            manager: manager.clone(),
+            nodes: Vec::new(),
+            index: FxHashMap::default(),
+            kept: FxHashSet::default(),
+        };
         gates.intern(Node::False, manager.constant(false));
         gates
     }
@@ -58,11 +64,18 @@ impl Gates {
         }
     }
 
-    /// The variables that the nodes from `mark` on read for the first time.
-    pub fn leaves_since(&self, mark: usize) -> impl Iterator<Item = Var> {
-        self.nodes[mark..]
-            .iter()
-            .filter_map(|(node, _)| if let Node::Leaf(variable) = node { Some(*variable) } else { None })
+    /// Makes `lit` a part of the circuit. Returns the variables that the circuit now reads for the first time.
+    pub fn keep(&mut self, lit: Lit) -> Vec<Var> {
+        let (mut read, mut stack) = (Vec::new(), vec![lit]);
+        while let Some(lit) = stack.pop() {
+            match self.nodes[lit.var()].0 {
+                _ if !self.kept.insert(lit.var()) => {}
+                Node::False => {}
+                Node::Leaf(variable) => read.push(variable),
+                Node::And(a, b) => stack.extend([a, b]),
+            }
+        }
+        read
     }
 
     pub fn function(&self, lit: Lit) -> Bdd {
@@ -245,7 +258,8 @@ impl Gates {
         for (node, _) in &self.nodes {
             images.push(match node {
                 Node::False => Lit::FALSE,
-                Node::Leaf(variable) => leaves[variable],
+                // Only nodes that were not kept read other variables.
+                Node::Leaf(variable) => leaves.get(variable).copied().unwrap_or(Lit::FALSE),
                 Node::And(a, b) => builder.and(a.mapped(&images), b.mapped(&images)),
             });
         }

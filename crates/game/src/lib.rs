@@ -20,22 +20,27 @@
 //! | Remove signals, split into parts | `simplify` |
 //! | Translate a part to latches and a winning condition | `order`, `import`, `term`, `normal`, `monitor`, `arena` |
 //! | Solve the game | `phase`, `zielonka`, `game` |
-//! | Turn the solution into a small circuit | `extract`, `strategy`, `realise`, `gates` |
+//! | Turn the solution into a small circuit | `search`, `extract`, `realise`, `gates`, `machine`, `merge` |
 
 mod arena;
 mod effort;
+mod encoding;
 mod extract;
 mod game;
 mod gates;
 mod graph;
 mod import;
 mod interval;
+mod machine;
+mod merge;
 mod monitor;
 mod normal;
 mod order;
 mod part;
 mod phase;
+mod reach;
 mod realise;
+mod search;
 mod simplify;
 mod strategy;
 mod term;
@@ -46,9 +51,7 @@ use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Formula, Op, Signal};
 use latchwork_spec::{Player, Spec};
 
-use crate::effort::Effort;
-use crate::import::Recall;
-use crate::part::{Fragment, Solved};
+use crate::part::{Fragment, Part};
 use crate::simplify::{Simplified, as_literal, parts, simplify};
 
 /// Translation and solving recurse over formulas and conditions. Pages that are not touched cost nothing.
@@ -66,8 +69,8 @@ pub fn winner(spec: &Spec, budget: &Budget) -> Result<Player, Limit> {
 pub fn solve(spec: &Spec, budget: &Budget) -> Result<(Player, Circuit), Limit> {
     on_deep_stack(|| {
         let Outcome { winner, games, pinned } = Outcome::new(spec, budget)?;
-        let steps = Effort::steps(budget, games.len());
-        let fragments = games.into_iter().map(|game| game.fragment(spec, steps)).collect::<Result<Vec<_>, _>>()?;
+
+        let fragments = games.into_iter().map(|game| game.fragment(spec, budget)).collect::<Result<Vec<_>, _>>()?;
         Ok((winner, assemble(spec, winner, &fragments, &pinned)))
     })
 }
@@ -82,7 +85,7 @@ fn on_deep_stack<T: Send>(task: impl FnOnce() -> Result<T, Limit> + Send) -> Res
 struct Outcome {
     winner: Player,
     /// All parts if the system wins, and else one that it loses.
-    games: Vec<Solved>,
+    games: Vec<Part>,
     pinned: Vec<(Signal, Formula)>,
 }
 
@@ -91,7 +94,7 @@ impl Outcome {
         let Simplified { formula, pinned } = simplify(spec, budget)?;
         let mut games = Vec::new();
         for part in parts(spec, &formula) {
-            let game = Solved::new(spec, &part, Recall::ranked(&part)[0], budget)?;
+            let game = Part::solve(spec, part, budget)?;
             if game.winner() == Player::Environment {
                 return Ok(Self { winner: Player::Environment, games: vec![game], pinned });
             }

@@ -200,6 +200,8 @@ impl<'a> Monitors<'a> {
             Shape::Until(..) => either(terms, &operands[1], &both([&operands[0][..], &again].concat())?)?,
             Shape::Release(..) => both([operands[1].clone(), either(terms, &operands[0], &again)?].concat())?,
         };
+        // Once here, and once in the automaton.
+        terms.bytes += 2 * size_of_val(&*demands);
         self.unfolded.insert(term, demands.clone());
         Ok(demands)
     }

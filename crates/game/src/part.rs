@@ -1,4 +1,4 @@
-//! One formula, from its game to the smallest of several circuits.
+//! One formula, from its translation to the winner's circuit.
 
 use latchwork_aiger::Circuit;
 use latchwork_budget::{Budget, Limit};
@@ -6,15 +6,18 @@ use latchwork_ltl::{Formula, Signal};
 use latchwork_spec::{Player, Spec};
 
 use crate::arena::Arena;
-use crate::effort::Effort;
-use crate::extract::{Encoding, Extractor};
 use crate::game::Game;
 use crate::import::{Recall, import};
 use crate::phase::{Phases, with_few_events};
-use crate::realise::{Machine, Realiser};
-use crate::strategy::{Ports, Register};
-use crate::term::Terms;
+use crate::search::Search;
+use crate::strategy::Ports;
+use crate::term::{Term, Terms};
 use crate::{normal, order};
+
+/// The BDD steps that a translation may take if there is another to fall back on.
+const TRIAL_STEPS: u64 = 30_000;
+/// A game is solved again in other ways, for a smaller circuit, if it took fewer steps than this with its circuit.
+const CHEAP_STEPS: u64 = 400_000;
 
 /// A circuit over some of a specification's signals.
 pub(crate) struct Fragment {
@@ -23,75 +26,105 @@ pub(crate) struct Fragment {
     pub drives: Vec<Signal>,
 }
 
-pub(crate) struct Solved {
+struct Translation {
+    recall: Recall,
     arena: Arena,
+    terms: Terms,
+    condition: Term,
+}
+
+impl Translation {
+    fn new(formula: &Formula, order: &[Signal], recall: Recall, steps: u64, budget: &Budget) -> Result<Self, Limit> {
+        let mut arena = Arena::new(order, budget);
+        let (manager, mut terms) = (arena.manager.clone(), Terms::new(&arena.manager, budget));
+        let condition = manager.with_work(steps, || {
+            let term = import(formula, recall, &mut arena, &mut terms)?;
+            let condition = normal::condition(term, &mut terms, &mut arena)?;
+            with_few_events(condition, &mut terms, &mut arena)
+        })?;
+        tracing::debug!(
+            ?recall,
+            signals = order.len(),
+            latches = arena.latches.len(),
+            work = manager.work(),
+            "translated"
+        );
+        Ok(Self { recall, arena, terms, condition })
+    }
+
+    /// The translation with the fewest latches.
+    fn best(formula: &Formula, order: &[Signal], recalls: &[Recall], budget: &Budget) -> Result<Self, Limit> {
+        let plain = Self::new(formula, order, Recall::Signals, u64::MAX, budget)?;
+        let other = (recalls[0] == Recall::Obligations)
+            .then(|| Self::new(formula, order, recalls[0], TRIAL_STEPS, budget).ok());
+        Ok(other.flatten().filter(|other| other.arena.latches.len() < plain.arena.latches.len()).unwrap_or(plain))
+    }
+}
+
+pub(crate) struct Part {
+    formula: Formula,
+    order: Vec<Signal>,
+    recalls: Vec<Recall>,
+    solved: Solved,
+}
+
+impl Part {
+    pub fn solve(spec: &Spec, formula: Formula, budget: &Budget) -> Result<Self, Limit> {
+        let (order, recalls) = (order::order(&formula), Recall::ranked(&formula));
+        let solved = Solved::new(spec, Translation::best(&formula, &order, &recalls, budget)?, u64::MAX)?;
+        Ok(Self { formula, order, recalls, solved })
+    }
+
+    pub fn winner(&self) -> Player {
+        self.solved.phases.winner()
+    }
+
+    /// The smallest circuit that was found for the winner.
+    pub fn fragment(self, spec: &Spec, budget: &Budget) -> Result<Fragment, Limit> {
+        let Self { formula, order, recalls, mut solved } = self;
+        let mut best = solved.fragment(spec, budget)?;
+        let other = recalls.into_iter().find(|&recall| recall != solved.translation.recall);
+        if let Some(recall) = other.filter(|_| best.circuit.size() > 1 && solved.game.manager.work() < CHEAP_STEPS) {
+            let budget = crate::effort::portion(budget, 0.15);
+            let translation = Translation::new(&formula, &order, recall, TRIAL_STEPS, &budget);
+            let fragment = translation
+                .and_then(|translation| Solved::new(spec, translation, CHEAP_STEPS)?.fragment(spec, &budget));
+            best = fragment.ok().filter(|fragment| fragment.circuit.size() < best.circuit.size()).unwrap_or(best);
+        }
+        Ok(best)
+    }
+}
+
+struct Solved {
+    translation: Translation,
     game: Game,
     phases: Phases,
 }
 
 impl Solved {
-    pub fn new(spec: &Spec, formula: &Formula, recall: Recall, budget: &Budget) -> Result<Self, Limit> {
-        let mut arena = Arena::new(&order::order(formula), budget);
-        let mut terms = Terms::new(&arena.manager, budget);
-        let term = import(formula, recall, &mut arena, &mut terms)?;
-        let condition = normal::condition(term, &mut terms, &mut arena)?;
-        let condition = with_few_events(condition, &mut terms, &mut arena)?;
-        tracing::debug!(
-            signals = arena.signals.len(),
-            latches = arena.latches.len(),
-            work = arena.manager.work(),
-            "built the game"
-        );
-        let game = Game::new(&arena, spec);
-        let phases = Phases::solve(&game, &mut terms, condition)?;
-        Ok(Self { arena, game, phases })
+    fn new(spec: &Spec, mut translation: Translation, steps: u64) -> Result<Self, Limit> {
+        let game = Game::new(&translation.arena, spec);
+        let phases = game
+            .manager
+            .with_work(steps, || Phases::solve(&game, &mut translation.terms, translation.condition, None))?;
+        Ok(Self { translation, game, phases })
     }
 
-    pub fn winner(&self) -> Player {
-        self.phases.winner()
-    }
-
-    /// The winner's circuit. About `steps` more are spent on making it small.
-    pub fn fragment(&self, spec: &Spec, steps: u64) -> Result<Fragment, Limit> {
-        let (manager, winner) = (&self.game.manager, self.winner());
+    fn fragment(&mut self, spec: &Spec, budget: &Budget) -> Result<Fragment, Limit> {
+        let (Translation { arena, terms, condition, .. }, winner) = (&mut self.translation, self.phases.winner());
         let signals = |player| {
-            self.arena
-                .signals
-                .iter()
-                .copied()
-                .filter(move |(signal, _)| spec.drives(player).contains(&signal.index()))
-                .unzip()
+            arena.signals.iter().copied().filter(|(signal, _)| spec.drives(player).contains(&signal.index())).unzip()
         };
         let ((reads, read_variables), (drives, driven_variables)) = (signals(winner.opponent()), signals(winner));
         let ports = Ports { reads: read_variables, drives: driven_variables, moore: spec.moves_first(winner) };
-        let monitors: Vec<_> =
-            self.arena.latches.iter().map(|(latch, next)| (Register::over(manager, *latch), next.clone())).collect();
-        let effort = Effort::new(manager, steps);
-        let variant = |encoding, oldest_first| -> Result<Machine, Limit> {
-            let strategy =
-                Extractor::new(&self.game, winner, encoding, &effort).strategy(&self.phases, monitors.clone())?;
-            tracing::debug!(
-                memory = strategy.memory.len(),
-                nodes = strategy.allowed.node_count(),
-                work = manager.work(),
-                "extracted a strategy"
-            );
-            let machine = Realiser { ports: &ports, effort: &effort, oldest_first }.realise(strategy)?;
-            tracing::debug!(
-                latches = machine.latches.len(),
-                size = machine.circuit.size(),
-                work = manager.work(),
-                "built a circuit"
-            );
-            Ok(machine)
-        };
-        let mut best = variant(Encoding::Binary, false)?;
-        for (encoding, oldest_first) in [(Encoding::OneHot, false), (Encoding::Binary, true)] {
-            if best.circuit.size() > 1 && 2 * effort.left() > steps {
-                let other = effort.attempt(1, || variant(encoding, oldest_first))?;
-                best = other.filter(|other| other.circuit.size() < best.circuit.size()).unwrap_or(best);
-            }
+        let mut search = Search::new(&self.game, &ports, &self.phases, budget)?;
+        if self.phases.phases.len() > 1 {
+            // A strategy that counts on no later phase needs no memory for it.
+            search.consider_solution(|| {
+                let wary = Phases::solve(&self.game, terms, *condition, Some(winner))?;
+                Ok((wary.winner() == winner).then_some(wary))
+            });
         }
-        Ok(Fragment { circuit: best.circuit, reads, drives })
+        Ok(Fragment { circuit: search.finish(), reads, drives })
     }
 }

@@ -22,7 +22,7 @@ fn as_event(terms: &Terms, term: Term) -> Option<Bdd> {
     terms.as_letter(terms.as_eventually(term)?)
 }
 
-/// The events that settle a conjunction or disjunction when they happen, nearest to the root first.
+/// The events, nearest to the root first. A decisive one settles a conjunction or disjunction when it happens.
 fn events(terms: &Terms, condition: Term, only_decisive: bool) -> Vec<Term> {
     let (mut found, mut seen, mut queue) = (Vec::new(), FxHashSet::default(), VecDeque::from([(condition, None)]));
     while let Some((term, in_disjunction)) = queue.pop_front() {
@@ -108,10 +108,8 @@ impl Latcher<'_> {
         if others.is_empty() {
             return Ok(Latched::Stable(stable));
         }
-        let (terms, stable) = {
-            let letter = self.terms.letter(stable);
-            (&mut *self.terms, letter)
-        };
+        let terms = &mut *self.terms;
+        let stable = terms.letter(stable);
         let persistent = others.iter().any(|&other| terms.as_recurrence(!other).is_some());
         match others.iter().enumerate().find_map(|(at, &other)| Some((at, terms.as_recurrence(other)?))) {
             Some((at, colour)) if !persistent => {
@@ -138,11 +136,13 @@ pub(crate) struct Phase {
 pub(crate) struct Phases {
     pub start: Term,
     pub phases: FxHashMap<Term, Phase>,
+    /// This player counts on no later phase: unless an event wins at once, it loses.
+    wary: Option<Player>,
 }
 
 impl Phases {
-    pub fn solve(game: &Game, terms: &mut Terms, start: Term) -> Result<Self, Limit> {
-        let mut phases = Self { start, phases: FxHashMap::default() };
+    pub fn solve(game: &Game, terms: &mut Terms, start: Term, wary: Option<Player>) -> Result<Self, Limit> {
+        let mut phases = Self { start, phases: FxHashMap::default(), wary };
         phases.visit(game, terms, start)?;
         Ok(phases)
     }
@@ -162,7 +162,11 @@ impl Phases {
             let letter = as_event(terms, event).unwrap_or_else(|| game.manager.constant(false));
             let leaving = stays.and(&letter)?;
             stays = stays.without(&letter)?;
-            let after = terms.replace(condition, &[(event, Term::TRUE), (!event, Term::FALSE)])?;
+            let after = match (terms.replace(condition, &[(event, Term::TRUE), (!event, Term::FALSE)])?, self.wary) {
+                (after, Some(Player::System)) if after != Term::TRUE => Term::FALSE,
+                (after, Some(Player::Environment)) if after != Term::FALSE => Term::TRUE,
+                (after, _) => after,
+            };
             self.visit(game, terms, after)?;
             match self.phases.get(&after) {
                 None => exits.push((after, leaving)),
@@ -213,6 +217,9 @@ impl Phases {
             work = game.manager.work(),
             "solved the events"
         );
+        if hurried && palette.colours.len() > 2 && has_start(&rest.states) {
+            rest = game.reachable_part(rest, &terms.budget)?;
+        }
         let mut solution = Solver::new(game, palette.colours).solve(rest, acceptance, 0, hurried)?;
         solution.dominions.splice(..0, dominions);
         Ok(solution)

@@ -3,24 +3,22 @@
 //! The freedom is spent on reading few registers. A register that nothing reads gets no latch, but it still takes
 //! part in the reasoning: the states that are reachable with it are all that any function has to be right on.
 
-use latchwork_aiger::{Builder, Circuit, Lit, Reset};
+use latchwork_aiger::{Builder, Lit, Reset};
 use latchwork_bdd::{Bdd, Var};
 use latchwork_budget::Limit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::effort::Effort;
+use crate::encoding::Encoding;
 use crate::gates::Gates;
 use crate::interval::Interval;
+use crate::machine::Machine;
 use crate::strategy::{Ports, Strategy};
 
-/// A circuit, and its functions of the latches and of the signals that it reads.
-pub(crate) struct Machine {
-    pub circuit: Circuit,
-    pub outputs: Vec<Bdd>,
-    pub latches: Vec<(Var, Bdd)>,
-    /// Where the outputs matter, and where the next values do. Both may read further registers.
-    pub care: [Bdd; 2],
-}
+/// For the states that any way of following a strategy reaches. The rehearsal does fairly well without them.
+const REACH_STEPS: u64 = 1_000_000;
+/// Larger strategies keep the choices of their rehearsal.
+const MAX_RETHOUGHT_NODES: usize = 2000;
 
 /// A relation that has values for its unknowns everywhere. They are fixed one at a time.
 struct Choice {
@@ -35,14 +33,12 @@ impl Choice {
 
     /// Keeps the solutions that read as few of `variables` as possible, giving up the first ones first.
     fn forget_most(&mut self, variables: &[Var]) -> Result<(), Limit> {
-        let manager = self.relation.manager().clone();
-        let blind = self.relation.forall(&manager.variables(variables.iter().copied()))?;
-        if blind == self.relation || blind.exists(&manager.variables(self.unknowns.iter().copied()))?.is_true() {
-            self.relation = blind;
-        } else if variables.len() > 1 {
-            let (first, second) = variables.split_at(variables.len() / 2);
-            self.forget_most(first)?;
-            self.forget_most(second)?;
+        let unknowns = self.relation.manager().variables(self.unknowns.iter().copied());
+        for &variable in variables {
+            let (low, high) = (self.relation.cofactor(variable, false)?, self.relation.cofactor(variable, true)?);
+            if low != high && low.and_exists(&high, &unknowns)?.is_true() {
+                self.relation = low.and(&high)?;
+            }
         }
         Ok(())
     }
@@ -61,40 +57,60 @@ impl Choice {
     }
 }
 
-pub(crate) struct Realiser<'a> {
-    pub ports: &'a Ports,
-    pub effort: &'a Effort,
+/// Choices of which none is always best.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    pub encoding: Encoding,
     /// Whether the oldest monitors are given up first, or the newest.
     pub oldest_first: bool,
 }
 
+pub(crate) struct Realiser<'a> {
+    pub ports: &'a Ports,
+    pub effort: &'a Effort,
+    pub style: Style,
+}
+
 impl Realiser<'_> {
+    /// Narrows the states that matter, then builds the circuit.
     pub fn realise(&self, mut strategy: Strategy) -> Result<Machine, Limit> {
-        if let Some(states) = self.effort.attempt(6, || strategy.reachable(self.ports))? {
-            strategy.states = states;
+        if let Some(states) =
+            self.effort.attempt(3, || strategy.manager().with_work(REACH_STEPS, || strategy.reachable()))?
+        {
+            strategy.states = strategy.states.and(&states)?;
         }
-        if let Some(confined) = self.effort.attempt(3, || strategy.confined(self.rehearse(&strategy)?, self.ports))? {
-            strategy = confined;
+        tracing::debug!(work = strategy.manager().work(), "reached");
+        if let Some(rehearsed) = self.effort.attempt(2, || self.rehearse(&strategy))? {
+            let free = strategy.allowed.node_count() < MAX_RETHOUGHT_NODES;
+            let confined = self
+                .effort
+                .attempt(8, || free.then(|| strategy.confined(rehearsed.states.clone(), self.ports)).transpose())?;
+            strategy = confined.flatten().unwrap_or(rehearsed);
+            tracing::debug!(work = strategy.manager().work(), "rehearsed");
         }
-        self.build(&strategy)
+        self.build(strategy)
     }
 
-    /// All that a function can read, what is least worth reading first.
+    /// All that a function should do without if it can, what is least worth reading first.
     fn expendable(&self, strategy: &Strategy) -> Vec<Var> {
-        let mut variables: Vec<Var> = strategy.registers().rev().map(|register| register.now).collect();
-        if self.oldest_first {
-            variables[..strategy.monitors.len()].reverse();
+        let mut variables: Vec<Var> = strategy.monitors.iter().map(|&(latch, _)| latch).collect();
+        if !self.style.oldest_first {
+            variables.reverse();
+        }
+        // Each register of a one-hot code follows from the others, at the price of more gates than it saves.
+        if self.style.encoding == Encoding::Binary {
+            variables.extend(strategy.memory.iter().rev().map(|register| register.now));
         }
         variables.extend(&self.ports.reads);
         variables
     }
 
-    /// The states that one simple way of following the strategy reaches.
-    fn rehearse(&self, strategy: &Strategy) -> Result<Bdd, Limit> {
+    /// One simple way of following the strategy, with the states that it reaches.
+    fn rehearse(&self, strategy: &Strategy) -> Result<Strategy, Limit> {
         let (manager, expendable) = (strategy.manager(), self.expendable(strategy));
         let settle = |relation: &Bdd, care: &Bdd, unknowns: Vec<Var>| {
             let mut choice = Choice::new(relation, care, unknowns.clone())?;
-            choice.forget_most(&expendable)?;
+            self.effort.attempt(6, || choice.forget_most(&expendable))?;
             let mut equations = Vec::new();
             for unknown in unknowns {
                 let mut interval = choice.interval(unknown)?;
@@ -108,17 +124,23 @@ impl Realiser<'_> {
         let allowed = settle(&strategy.allowed, &strategy.states, self.ports.drives.clone())?;
         let care = manager.all([&strategy.states, &allowed, &strategy.open])?;
         let update = settle(&strategy.update, &care, strategy.memory.iter().map(|register| register.next).collect())?;
-        Strategy { allowed, update, ..strategy.clone() }.reachable(self.ports)
+        let rehearsed = Strategy { allowed, update, ..strategy.clone() };
+        tracing::debug!(work = manager.work(), "settled");
+        let reached = self.effort.attempt(1, || rehearsed.reachable())?;
+        Ok(Strategy { states: manager.all(reached.iter().chain([&strategy.states]))?, ..rehearsed })
     }
 
-    fn build(&self, strategy: &Strategy) -> Result<Machine, Limit> {
+    pub fn build(&self, strategy: Strategy) -> Result<Machine, Limit> {
         let manager = strategy.manager();
         let mut network = Network {
             gates: Gates::new(manager),
             read: Vec::new(),
-            expendable: self.expendable(strategy),
+            expendable: self.expendable(&strategy),
             effort: self.effort,
         };
+        let kept =
+            strategy.memory.iter().map(|register| &register.now).filter(|_| self.style.encoding == Encoding::OneHot);
+        self.ports.reads.iter().chain(kept).for_each(|&variable| _ = network.gates.leaf(variable));
 
         let mut choice = Choice::new(&strategy.allowed, &strategy.states, self.ports.drives.clone())?;
         self.effort.attempt(4, || choice.forget_most(&network.expendable))?;
@@ -134,8 +156,7 @@ impl Realiser<'_> {
         let care = strategy.states.and(&strategy.open.compose(&driven)?)?;
         let unknowns = strategy.memory.iter().map(|register| register.next).collect();
         let mut choice = Choice::new(&strategy.update.compose(&driven)?, &care, unknowns)?;
-        let monitors: FxHashMap<Var, &Bdd> =
-            strategy.monitors.iter().map(|(register, next)| (register.now, next)).collect();
+        let monitors: FxHashMap<Var, &Bdd> = strategy.monitors.iter().map(|(latch, next)| (*latch, next)).collect();
         let (mut latches, mut visited) = (Vec::new(), 0);
         while let Some(&variable) = network.read.get(visited) {
             visited += 1;
@@ -156,7 +177,13 @@ impl Realiser<'_> {
         latches.iter().for_each(|(variable, next)| builder.set_next(leaves[variable], next.mapped(&images)));
         let circuit = builder.finish(&outputs.iter().map(|lit| lit.mapped(&images)).collect::<Vec<_>>()).cleaned();
         let latches = latches.into_iter().map(|(variable, next)| (variable, network.gates.function(next))).collect();
-        Ok(Machine { circuit, outputs: functions, latches, care: [strategy.states.clone(), care] })
+        tracing::debug!(
+            latches = circuit.latches().len(),
+            size = circuit.size(),
+            work = manager.work(),
+            "built a circuit"
+        );
+        Ok(Machine { circuit, outputs: functions, latches, origin: strategy })
     }
 }
 
@@ -170,7 +197,6 @@ struct Network<'a> {
 
 impl Network<'_> {
     fn add(&mut self, mut wanted: Interval) -> Result<Lit, Limit> {
-        let mark = self.gates.mark();
         let lit = match self.effort.attempt(8, || self.gates.reuse(&wanted))?.flatten() {
             Some(lit) => lit,
             None => {
@@ -183,7 +209,7 @@ impl Network<'_> {
                 self.smaller_of_two(&wanted)?
             }
         };
-        self.read.extend(self.gates.leaves_since(mark));
+        self.read.extend(self.gates.keep(lit));
         Ok(lit)
     }
 

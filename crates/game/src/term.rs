@@ -11,7 +11,9 @@ use latchwork_budget::{Budget, Limit};
 use rustc_hash::FxHashMap;
 
 /// A term's node, its entry in the index, and its entries in the tables of those who walk it.
-const BYTES_PER_TERM: usize = 1024;
+const BYTES_PER_TERM: usize = 512;
+/// The terms may fill one part in this many of the memory. The diagrams fill about half.
+const MEMORY_SHARE: usize = 4;
 
 /// A node's index, shifted left over a negation bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,6 +117,8 @@ pub(crate) struct Terms {
     nodes: Vec<(Shape, Class)>,
     index: FxHashMap<Shape, Term>,
     steps: u32,
+    /// What the terms, and the tables about them, take.
+    pub bytes: usize,
 }
 
 impl Terms {
@@ -125,6 +129,7 @@ impl Terms {
             nodes: Vec::new(),
             index: FxHashMap::default(),
             steps: 0,
+            bytes: 0,
         };
         terms.letter(manager.constant(true));
         terms
@@ -175,6 +180,7 @@ impl Terms {
             };
         }
         let negated = shape.negated();
+        self.bytes += BYTES_PER_TERM + 2 * size_of_val(&shape.operands()[..]);
         if matches!(shape, Shape::Letter(_)) {
             self.index.insert(negated.clone(), !term);
         }
@@ -186,7 +192,7 @@ impl Terms {
     /// Counts a step of work that the BDD manager does not see.
     pub fn poll(&mut self) -> Result<(), Limit> {
         self.steps = self.steps.wrapping_add(1);
-        if self.nodes.len() / 2 * BYTES_PER_TERM > self.budget.memory() {
+        if self.bytes > self.budget.memory() / MEMORY_SHARE {
             Err(Limit::Memory)
         } else if self.steps.is_multiple_of(64) {
             self.budget.check()

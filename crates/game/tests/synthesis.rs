@@ -123,10 +123,17 @@ fn an_output_copies_an_input_that_is_otherwise_one_sided() {
 #[test]
 fn an_arbiter_ignores_its_requests() {
     let (player, circuit) = proved(&arbiter(6));
-    let read = circuit.cone(circuit.outputs().iter().copied());
     assert_eq!(player, Player::System);
-    assert!((0..6).all(|request| !read[circuit.input_lit(request).var()]));
-    assert!(circuit.size() <= 9);
+    assert!(circuit.size() <= 6, "a ring of latches suffices:\n{circuit}");
+}
+
+#[test]
+fn a_register_holds_its_outputs_rather_than_its_last_inputs() {
+    let load = |bit| format!("G (X q{bit} <-> ((load & (a{bit} & b{bit})) | (!load & q{bit})))");
+    let formula = format!("G (q0 | q1 | q2 | !seen) & G F (seen <-> q0) & {}", joined(" & ", 3, load));
+    let inputs = [names("a", 3), names("b", 3), vec!["load".into()]].concat();
+    let spec = Spec::from_formula(&formula, inputs, [names("q", 3), vec!["seen".into()]].concat()).unwrap();
+    assert_eq!(proved(&spec).1.latches().len(), 3);
 }
 
 #[test]
