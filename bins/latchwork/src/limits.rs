@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,8 +11,17 @@ use latchwork::{Budget, Limit};
 use crate::Status;
 use crate::output::{Answer, unknown};
 
-/// The share of the time limit at which the engines are stopped, so that there is time to print.
-const WORKING_SHARE: f64 = 0.97;
+/// The shares of the time limit after which the engines are stopped, and after which they are not waited for.
+const WORKING_SHARE: f64 = 0.96;
+const WAITING_SHARE: f64 = 0.98;
+
+type LastWord = Box<dyn FnOnce(&mut Answer) -> Option<Result<Status>> + Send>;
+static LAST_WORD: Mutex<Option<LastWord>> = Mutex::new(None);
+
+/// Sets what to print if the engines cannot be waited for. If it has nothing, the answer is `UNKNOWN`.
+pub fn set_last_word(write: impl FnOnce(&mut Answer) -> Option<Result<Status>> + Send + 'static) {
+    *LAST_WORD.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(write));
+}
 
 #[derive(clap::Args)]
 pub struct Limits {
@@ -44,7 +54,7 @@ impl Limits {
 
     /// A budget for a command with one answer. Ctrl-C cancels it, and a second Ctrl-C ends the program.
     ///
-    /// Reading a specification does not look at the budget, so a timer answers `UNKNOWN` if nothing else has.
+    /// Reading a specification does not look at the budget, so a timer answers if nothing else has.
     pub fn guard(&self) -> Result<Budget> {
         let budget = self.budget();
         let (interrupted, mut is_second) = (budget.clone(), false);
@@ -56,7 +66,7 @@ impl Limits {
         })?;
         if let Some(time) = self.timeout {
             std::thread::spawn(move || {
-                std::thread::sleep(time);
+                std::thread::sleep(time.mul_f64(WAITING_SHARE));
                 give_up(Limit::Time);
             });
         }
@@ -66,7 +76,9 @@ impl Limits {
 
 fn give_up(limit: Limit) {
     if let Some(mut answer) = Answer::claim() {
-        let _ = unknown(&mut answer, &limit).and_then(|_| answer.flush());
-        std::process::exit(Status::Unknown as i32);
+        let last_word = LAST_WORD.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let outcome =
+            last_word.and_then(|write| write(&mut answer)).unwrap_or_else(|| Ok(unknown(&mut answer, &limit)?));
+        std::process::exit(Status::of(outcome.and_then(|status| Ok(answer.flush().map(|()| status)?))) as i32);
     }
 }

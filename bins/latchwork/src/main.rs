@@ -49,6 +49,18 @@ enum Status {
     Unknown = 3,
 }
 
+impl Status {
+    /// Reports an error, if that is the outcome.
+    fn of(outcome: anyhow::Result<Self>) -> Self {
+        outcome.unwrap_or_else(|error| {
+            if error.downcast_ref().is_none_or(|error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe) {
+                eprintln!("error: {error:#}");
+            }
+            Self::BadInput
+        })
+    }
+}
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     if cli.verbose {
@@ -61,11 +73,5 @@ fn main() -> ExitCode {
         Command::Minimize(args) => args.execute(),
         Command::Convert(args) => args.execute(),
     };
-    let status = outcome.unwrap_or_else(|error| {
-        if error.downcast_ref().is_none_or(|error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe) {
-            eprintln!("error: {error:#}");
-        }
-        Status::BadInput
-    });
-    ExitCode::from(status as u8)
+    ExitCode::from(Status::of(outcome) as u8)
 }

@@ -68,7 +68,7 @@ enum Format {
 }
 
 /// Where a circuit goes.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Destination {
     /// Write the circuit to this file, not to standard output
     #[arg(short, long, value_name = "FILE")]

@@ -1,18 +1,30 @@
 //! `synth` and `minimize`.
 
 use std::path::PathBuf;
+use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use latchwork::{Choice, Engine, Error, Options, Player};
+use latchwork::{Choice, Engine, Error, Options, Player, Solution, Spec};
 
 use crate::Status;
 use crate::input::{Parameters, Source, read_circuit};
-use crate::limits::{Limits, seconds};
+use crate::limits::{Limits, seconds, set_last_word};
 use crate::output::{Answer, Destination, unknown, verdict};
 
 /// The default time of `minimize`, whose only purpose is shrinking.
 const MINIMIZE_TIME: Duration = Duration::from_secs(5);
+
+/// Takes the solutions that are printed if shrinking overruns the time limit.
+fn interim(spec: &Spec, destination: &Destination, with_verdict: bool) -> Sender<Solution> {
+    let ((sender, receiver), spec, destination) = (channel::<Solution>(), spec.clone(), destination.clone());
+    set_last_word(move |answer| {
+        let solution = receiver.try_iter().last()?.labelled(&spec);
+        let status = if with_verdict { verdict(answer, solution.player) } else { Ok(Status::Yes) };
+        Some(destination.write(answer, &solution.circuit).and_then(|()| Ok(status?)))
+    });
+    sender
+}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Engines {
@@ -67,6 +79,7 @@ impl Synth {
             verify: !self.no_verify,
             shrink: self.shrink,
             seed: self.seed,
+            interim: Some(interim(&spec, &self.destination, true)),
         };
         let outcome = if self.realizability {
             latchwork::winner(&spec, &options, &budget).map(|winner| (winner, None))
@@ -114,7 +127,9 @@ impl Minimize {
         let (spec, (circuit, is_marked)) = (self.parameters.read(&self.spec)?, read_circuit(&self.circuit)?);
         let player = Player::from_realizable(!self.counter_strategy && !is_marked);
         let shrink = self.shrink.or(budget.remaining()).or(Some(MINIMIZE_TIME));
-        let options = Options { threads: self.limits.threads(), shrink, seed: self.seed, ..Options::default() };
+        let interim = Some(interim(&spec, &self.destination, false));
+        let options =
+            Options { threads: self.limits.threads(), shrink, seed: self.seed, interim, ..Options::default() };
         let outcome = latchwork::minimize(&spec, player, &circuit, &options, &budget);
         Answer::give(|answer| match outcome {
             Ok(solution) => {

@@ -107,7 +107,8 @@ fn fingerprints_ignore_names_and_order_but_not_structure() {
 fn mining_keeps_small_properties_and_renames_them() {
     let folder = tempfile::tempdir().unwrap();
     let head = "INFO { TITLE: \"t\" DESCRIPTION: \"d\" SEMANTICS: Mealy TARGET: Mealy }";
-    let main = "INPUTS { r[6]; } OUTPUTS { g; h; } ASSUME { G F r[3]; } ASSERT { r[5] -> F h; g <-> &&[0 <= k < 6] r[k]; }";
+    let main =
+        "INPUTS { r[6]; } OUTPUTS { g; h; } ASSUME { G F r[3]; } ASSERT { r[5] -> F h; g <-> &&[0 <= k < 6] r[k]; }";
     fs::write(folder.path().join("good.tlsf"), format!("{head} MAIN {{ {main} }}")).unwrap();
     fs::write(folder.path().join("bad.tlsf"), head).unwrap();
     let mined = mine(folder.path(), 10).unwrap();

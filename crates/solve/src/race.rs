@@ -5,6 +5,7 @@
 
 use std::num::NonZeroUsize;
 use std::panic::resume_unwind;
+use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::Duration;
 
@@ -60,12 +61,14 @@ pub struct Options {
     pub shrink: Option<Duration>,
     /// The seed of the shrinker's random choices.
     pub seed: u64,
+    /// Is sent the solution before it is shrunk, for a caller that may have to answer at once.
+    pub interim: Option<Sender<Solution>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Self { engine: Choice::Auto, threads, verify: true, shrink: None, seed: 0 }
+        Self { engine: Choice::Auto, threads, verify: true, shrink: None, seed: 0, interim: None }
     }
 }
 
@@ -229,6 +232,10 @@ fn shrink_in_parallel(
     let time = options.shrink.unwrap_or(by_size);
     if solution.smallest || time.is_zero() {
         return Ok(solution);
+    }
+    if let Some(interim) = &options.interim {
+        // The caller may have stopped listening.
+        let _ = interim.send(solution.clone());
     }
     tracing::debug!(size = solution.circuit.size(), engine = %solution.engine, "shrinking");
     let (prepared, threads) = (search.prepared(), options.threads.get());

@@ -17,7 +17,7 @@ const FIRST_TURN: u64 = 500;
 const TABLE_LATCHES: usize = 3;
 const TABLE_ROUNDS: usize = 150;
 /// The earlier counterexamples that a new template starts with.
-const RECALLED: usize = 24;
+const RECALLED: usize = 8;
 
 /// A search that can be interrupted, told of circuits found elsewhere, and taken up again.
 pub struct Search<'a> {

@@ -87,12 +87,6 @@ impl Sketch {
                 order(&self.wires[2 * gate], &self.wires[2 * gate - 2], |later, earlier| later >= earlier);
             }
         }
-        for wire in &self.wires {
-            wire.iter().fold(Lit::FALSE, |earlier, &(_, selected)| {
-                cnf.clause([!earlier, !selected]);
-                !cnf.gate(!earlier, !selected)
-            });
-        }
         for var in 1 + self.inputs..1 + self.inputs + self.latches + self.gates {
             cnf.clause(self.wires.iter().flatten().filter(|(lit, _)| lit.var() == var).map(|&(_, selected)| selected));
         }

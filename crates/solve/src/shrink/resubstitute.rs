@@ -21,7 +21,9 @@ const BREADTH: usize = 3;
 const SLACK: usize = 3;
 const RISE: f64 = 0.05;
 /// The word operations in one unit of work.
-const WORDS_PER_WORK: usize = 2_500;
+const WORDS_PER_WORK: usize = 1_500;
+/// The word operations after which one move is given up, since a move cannot be interrupted.
+const STEP_WORDS: usize = 20_000_000;
 
 /// What the walk remembers between its turns.
 pub struct Resubstitution {
@@ -247,7 +249,10 @@ impl<'a> Walk<'a> {
         // Most divisors fail on the first word that matters.
         let starts = [on, off].map(|set| set.iter().position(|&word| word != 0));
         let [Some(on_start), Some(off_start)] = starts else { return Some(Lit::constant(starts[0].is_some()).into()) };
-        self.work += 16 * divisors.len() + 4 * on.len();
+        if self.work > STEP_WORDS {
+            return None;
+        }
+        self.work += (16 + on.len() / 8) * divisors.len() + 4 * on.len();
         let covers = |lit: Lit, set: &[u64], start: usize| {
             self.column(lit.var())[start..].iter().zip(&set[start..]).all(|(word, set)| (word ^ sign(!lit)) & set == 0)
         };

@@ -49,9 +49,11 @@ pub struct Abstraction<'a> {
 
 impl<'a> Abstraction<'a> {
     pub fn new(shapes: &'a Shapes, spec: &Spec) -> Self {
-        let total = |measure: fn(&Formula) -> usize| spec.properties().map(|entry| measure(&entry.formula)).sum::<usize>();
+        let total =
+            |measure: fn(&Formula) -> usize| spec.properties().map(|entry| measure(&entry.formula)).sum::<usize>();
         let is_dense = total(Formula::size) > DELAYED_SIZE.1 && total(next_count) > 3 * spec.signals().len();
-        let (atoms, tokens, builder) = (Vec::with_capacity(64), Vec::with_capacity(32), Builder::new(spec.signals().len()));
+        let (atoms, tokens, builder) =
+            (Vec::with_capacity(64), Vec::with_capacity(32), Builder::new(spec.signals().len()));
         Self { shapes, builder, delays: FxHashMap::default(), is_dense, atoms, first: 0, tokens }
     }
 
@@ -135,7 +137,11 @@ impl<'a> Abstraction<'a> {
             (Op::Next, [a]) => self.proposition(a, delay - 1),
             (op @ (Op::Implies | Op::Iff | Op::Xor), [a, b]) => {
                 let (a, b) = (self.proposition(a, delay), self.proposition(b, delay));
-                if op == Op::Implies { self.builder.or(!a, b) } else { self.builder.xor(a, b.negated_if(op == Op::Iff)) }
+                if op == Op::Implies {
+                    self.builder.or(!a, b)
+                } else {
+                    self.builder.xor(a, b.negated_if(op == Op::Iff))
+                }
             }
             (op, operands) => {
                 let all = operands.iter().fold(Lit::TRUE, |all, operand| {

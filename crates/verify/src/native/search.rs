@@ -124,10 +124,11 @@ impl<'a> Search<'a> {
     fn refine(&mut self, goal: usize) -> Result<bool, Limit> {
         // With all components, the symbolic search shares its work between goals. A lone goal has nothing to share.
         let is_lone = self.plan.own_count(goal) > FEW_COMPONENTS;
-        let satisfiable = |search: &mut Self, count: usize, meter: &mut Meter<'_>| match search.satisfiable(count, meter) {
-            Err(Limit::Work) if is_lone => search.satisfiable_symbolically(count),
-            outcome => outcome,
-        };
+        let satisfiable =
+            |search: &mut Self, count: usize, meter: &mut Meter<'_>| match search.satisfiable(count, meter) {
+                Err(Limit::Work) if is_lone => search.satisfiable_symbolically(count),
+                outcome => outcome,
+            };
         let mut meter = Meter::new(self.patience, self.budget);
         self.space.required.clear();
         self.space.required.extend(self.plan.required(goal).take(2));

@@ -1,0 +1,58 @@
+//! The program, as users run it.
+
+mod batch;
+mod cases;
+mod synth;
+
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+struct Run {
+    status: i32,
+    out: String,
+    log: String,
+}
+
+impl Run {
+    fn first_line(&self) -> &str {
+        self.out.lines().next().unwrap_or_default()
+    }
+}
+
+/// A folder to run in.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn with_fixture(name: &str) -> Self {
+        let desk = Self::new();
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name);
+        desk.write(name, &std::fs::read_to_string(fixture).unwrap());
+        desk
+    }
+
+    /// Arguments are split at spaces, except between single quotes.
+    fn command(&self, arguments: &str) -> Command {
+        let pieces = arguments.split('\'').enumerate();
+        let words =
+            pieces.flat_map(|(at, piece)| if at % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() });
+        let mut command = Command::new(env!("CARGO_BIN_EXE_latchwork"));
+        command.current_dir(self.0.path()).args(words);
+        command
+    }
+
+    fn run(&self, arguments: &str) -> Run {
+        let output = self.command(arguments).output().unwrap();
+        let [out, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run { status: output.status.code().unwrap(), out, log }
+    }
+}
