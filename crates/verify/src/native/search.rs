@@ -5,6 +5,8 @@
 
 use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Lasso, Signal};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use super::Method;
 use super::explicit::{Explicit, Meter, NARROW};
@@ -22,6 +24,9 @@ const PATIENCE: (usize, usize) = (300_000, 10_000);
 /// A goal with more components of its own is searched in parts even symbolically.
 const FEW_COMPONENTS: usize = 4;
 
+/// The random runs that are tried before BDDs are built.
+const GUESSES: usize = 6;
+
 /// The buffers of one thread.
 #[derive(Default)]
 pub struct Workspace {
@@ -35,6 +40,14 @@ pub struct Workspace {
     columns: Vec<u64>,
 }
 
+/// What has found the last run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Finder {
+    Explicit,
+    Symbolic,
+    Guess,
+}
+
 pub struct Search<'a> {
     pub plan: &'a Plan,
     space: &'a mut Workspace,
@@ -43,8 +56,7 @@ pub struct Search<'a> {
     small: bool,
     patience: usize,
     symbolic: Option<Box<Symbolic>>,
-    /// Whether the last run was found by the symbolic search.
-    found_symbolically: bool,
+    finder: Finder,
 }
 
 impl<'a> Search<'a> {
@@ -55,7 +67,7 @@ impl<'a> Search<'a> {
         if small {
             space.explicit.load(&space.netlist);
         }
-        Self { plan, space, method, budget, small, patience: PATIENCE.0, symbolic: None, found_symbolically: false }
+        Self { plan, space, method, budget, small, patience: PATIENCE.0, symbolic: None, finder: Finder::Explicit }
     }
 
     /// Whether the circuit's states are worked out once for all goals.
@@ -66,8 +78,28 @@ impl<'a> Search<'a> {
     /// A goal that some run reaches, trying them in order from `first` and round again.
     pub fn refute(&mut self, first: usize) -> Result<Option<usize>, Limit> {
         self.budget.check()?;
+        // Goals that need BDDs wait, since another may be reached at once.
+        let mut deferred = Vec::new();
         for goal in (first..self.plan.goals.len()).chain(0..first) {
-            if self.reaches(goal)? {
+            match if self.method == Method::Symbolic { Err(Limit::Work) } else { self.refine(goal) } {
+                Ok(true) => return Ok(Some(goal)),
+                Ok(false) => {}
+                Err(Limit::Work) => {
+                    self.patience = PATIENCE.1.max(self.patience / 4);
+                    deferred.push(goal);
+                }
+                Err(limit) => return Err(limit),
+            }
+        }
+        if self.method == Method::Automatic
+            && let Some(goal) = self.guess(&deferred)?
+        {
+            return Ok(Some(goal));
+        }
+        for goal in deferred {
+            self.space.required.clear();
+            self.space.required.extend(self.plan.required(goal));
+            if self.satisfiable_symbolically(self.space.required.len())? {
                 return Ok(Some(goal));
             }
         }
@@ -76,20 +108,43 @@ impl<'a> Search<'a> {
 
     /// Whether the run on `stimulus` is seen to reach a goal.
     pub fn replay(&mut self, stimulus: &Lasso) -> bool {
-        let Workspace { netlist, tracer, columns, .. } = &mut *self.space;
-        if !tracer.run(netlist, stimulus) {
-            return false;
-        }
+        self.space.stimulus.clone_from(stimulus);
+        self.reached(0..self.plan.goals.len()).is_some()
+    }
+
+    /// One of `goals` that the run on the workspace's stimulus is seen to reach.
+    fn reached(&mut self, mut goals: impl Iterator<Item = usize>) -> Option<usize> {
+        let Workspace { netlist, tracer, columns, stimulus, .. } = &mut *self.space;
+        let is_periodic = tracer.run(netlist, stimulus);
         let mut holds = |component: usize| self.plan.components[component].holds_on(&tracer.trace, columns);
-        (0..self.plan.goals.len()).any(|goal| self.plan.required(goal).all(&mut holds))
+        goals.find(|&goal| is_periodic && self.plan.required(goal).all(&mut holds))
+    }
+
+    /// One of `goals` that a random run reaches. The runs are the same each time.
+    fn guess(&mut self, goals: &[usize]) -> Result<Option<usize>, Limit> {
+        self.finder = Finder::Guess;
+        for length in (1..=GUESSES).filter(|_| !goals.is_empty()) {
+            self.budget.check()?;
+            let Workspace { netlist, stimulus, .. } = &mut *self.space;
+            let mut random = ChaCha8Rng::seed_from_u64(length as u64);
+            stimulus.reset(netlist.inputs, 2 * length, length);
+            for (time, input) in (0..2 * length).flat_map(|time| (0..netlist.inputs).map(move |input| (time, input))) {
+                stimulus.set(time, Signal(input as u32), random.random());
+            }
+            if let Some(goal) = self.reached(goals.iter().copied()) {
+                return Ok(Some(goal));
+            }
+        }
+        Ok(None)
     }
 
     /// The inputs of the run that was found last.
     pub fn stimulus(&mut self) -> Result<&Lasso, Limit> {
         let Workspace { netlist, cone, explicit, stimulus, .. } = &mut *self.space;
-        if let Some(symbolic) = self.symbolic.as_ref().filter(|_| self.found_symbolically) {
-            symbolic.stimulus(netlist, stimulus)?;
-            return Ok(stimulus);
+        match (self.finder, &self.symbolic) {
+            (Finder::Symbolic, Some(symbolic)) => return symbolic.stimulus(netlist, stimulus).map(|()| &*stimulus),
+            (Finder::Guess, _) => return Ok(stimulus),
+            _ => {}
         }
         let (letters, loop_start) = explicit.letters();
         stimulus.reset(netlist.inputs, letters.len(), loop_start);
@@ -108,19 +163,7 @@ impl<'a> Search<'a> {
         Ok((&tracer.trace, periodic))
     }
 
-    fn reaches(&mut self, goal: usize) -> Result<bool, Limit> {
-        if self.method != Method::Symbolic {
-            match self.refine(goal) {
-                Err(Limit::Work) => self.patience = PATIENCE.1.max(self.patience / 4),
-                outcome => return outcome,
-            }
-        }
-        self.space.required.clear();
-        self.space.required.extend(self.plan.required(goal));
-        self.satisfiable_symbolically(self.space.required.len())
-    }
-
-    /// Fails with [`Limit::Work`] where the symbolic search should take on the whole goal.
+    /// Whether a run reaches `goal`. Fails with [`Limit::Work`] where the symbolic search should take it on whole.
     fn refine(&mut self, goal: usize) -> Result<bool, Limit> {
         // With all components, the symbolic search shares its work between goals. A lone goal has nothing to share.
         let is_lone = self.plan.own_count(goal) > FEW_COMPONENTS;
@@ -175,11 +218,11 @@ impl<'a> Search<'a> {
             let component = &self.plan.components[index];
             (!self.small && component.signals().iter().all(is_apart), component.shape.formula.size(), index)
         });
-        (end - first).min(1 + if self.found_symbolically { first / 2 } else { first / 8 })
+        (end - first).min(1 + if self.finder == Finder::Symbolic { first / 2 } else { first / 8 })
     }
 
     fn satisfiable_symbolically(&mut self, count: usize) -> Result<bool, Limit> {
-        self.found_symbolically = true;
+        self.finder = Finder::Symbolic;
         let Workspace { netlist, required, .. } = &mut *self.space;
         let symbolic = self.symbolic.get_or_insert_with(|| Box::new(Symbolic::new(netlist, self.budget)));
         symbolic.satisfiable(netlist, self.plan, &required[..count])
@@ -187,7 +230,7 @@ impl<'a> Search<'a> {
 
     /// Whether a run satisfies the first `count` required components.
     fn satisfiable(&mut self, count: usize, meter: &mut Meter<'_>) -> Result<bool, Limit> {
-        self.found_symbolically = false;
+        self.finder = Finder::Explicit;
         let Workspace { netlist, cone, explicit, required, .. } = &mut *self.space;
         let components = required[..count].iter().map(|&component| &self.plan.components[component]);
         if self.small {
