@@ -21,8 +21,9 @@ use crate::{Effort, Engine, Error, Search, Solution, shrink};
 const FIRST_SEARCH: (u64, Duration) = (3_000, Duration::from_millis(20));
 /// The game engine's time when a circuit is known already.
 const SECOND_OPINION: Duration = Duration::from_millis(50);
-/// The game engine's first turn when it shares one core with the search and there is no deadline.
-const FIRST_GAME: Duration = Duration::from_secs(30);
+/// When the game engine shares one core with the search: its first turn, and its greatest share of the time left.
+const FIRST_GAME: Duration = Duration::from_secs(20);
+const GAME_SHARE: f64 = 0.88;
 /// The search's time after the game engine has run out of memory.
 const LAST_SEARCH: Duration = Duration::from_secs(10);
 /// The default time for shrinking: so much for each latch and gate, and so much at most.
@@ -127,12 +128,15 @@ pub fn minimize(
 
 /// The game engine's solution, as it stands.
 pub fn play(prepared: &dyn Prepared, verify: bool, budget: &Budget) -> Result<Solution, Error> {
-    let (player, circuit) = latchwork_game::solve(prepared.spec(), budget)?;
+    play_then_prove(prepared, budget, verify.then_some(budget))
+}
+
+fn play_then_prove(prepared: &dyn Prepared, playing: &Budget, proving: Option<&Budget>) -> Result<Solution, Error> {
+    let (player, circuit) = latchwork_game::solve(prepared.spec(), playing)?;
     tracing::debug!(size = circuit.size(), "the game is solved");
-    if verify {
-        prove(prepared, player, circuit, Engine::Game, budget)
-    } else {
-        Ok(Solution { proved: false, ..Solution::proved(player, circuit, Engine::Game) })
+    match proving {
+        Some(budget) => prove(prepared, player, circuit, Engine::Game, budget),
+        None => Ok(Solution { player, circuit, engine: Engine::Game, proved: false, smallest: false }),
     }
 }
 
@@ -184,10 +188,15 @@ fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -
     let search_memory = budget.memory() / 8;
     let game_budget = |budget: Budget| budget.clone().with_memory(budget.memory() - search_memory);
     let searching = |budget: Budget| Effort::new(&budget.with_memory(search_memory));
-    let mut turn_time = if budget.remaining().is_some() { Duration::MAX } else { FIRST_GAME };
+    let mut turn_time = FIRST_GAME;
     loop {
+        // The game engine starts afresh in each turn, so the last is made long.
+        if budget.remaining().is_some_and(|time| time / 8 < turn_time) {
+            turn_time = Duration::MAX;
+        }
         let played = if options.threads.get() == 1 {
-            play(prepared, options.verify, &game_budget(budget.child().with_time(turn_time)))
+            let playing = game_budget(part_of(budget, GAME_SHARE).with_time(turn_time));
+            play_then_prove(prepared, &playing, options.verify.then_some(&game_budget(budget.child())))
         } else {
             let (playing, waiting) = (game_budget(budget.child()), budget.child());
             thread::scope(|scope| {
