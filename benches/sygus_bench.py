@@ -113,7 +113,8 @@ def choose(folder: Path, sample: int | None, skip: int, seed: int) -> dict[str, 
 
 def report(results: dict[str, list[Result]], solvers: list[str]) -> None:
     print(f"| Track | Problems | {' | '.join(solvers)} | Answered by |\n{'|---' * (len(solvers) + 3)}|")
-    for track, rows in (results | {"All": [row for rows in results.values() for row in rows]}).items():
+    everything = [row for rows in results.values() for row in rows]
+    for track, rows in (results | {"All": everything}).items():
         cells = []
         for solver in solvers:
             counts = Counter(row.status for row in rows if row.solver == solver)
@@ -134,6 +135,7 @@ def main() -> int:
     parser.add_argument("--cpu", type=float, default=2.0, help="CPU seconds per problem")
     parser.add_argument("--solver", action="append", help="cvc5, or latchwork and its options; may be repeated")
     parser.add_argument("--log", type=Path, help="a JSON-lines file of results; those in it are not run again")
+    parser.add_argument("--list", action="store_true", help="only print the chosen files")
     parser.add_argument("--trust", action="store_true", help="do not judge our solutions")
     parser.add_argument("--program", default=str(target / "release/latchwork-sygus"))
     parser.add_argument("--cvc5", default="cvc5")
@@ -143,6 +145,9 @@ def main() -> int:
     tracks = choose(args.folder, args.sample, args.skip, args.seed)
     if not tracks:
         parser.error(f"there are no .sl files under {args.folder}")
+    if args.list:
+        print(*(path for paths in tracks.values() for path in paths), sep="\n")
+        return 0
 
     lines = args.log.read_text().splitlines() if args.log and args.log.exists() else []
     known = {(result.solver, result.problem): result for result in (Result(**json.loads(line)) for line in lines)}

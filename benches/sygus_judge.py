@@ -16,7 +16,7 @@ Sexp = Any
 
 sys.setrecursionlimit(100_000)
 TOKEN = re.compile(r';[^\n]*|"(?:[^"]|"")*"|\|[^|]*\||[()]|[^\s()";|]+')
-LITERAL = re.compile(r'\d+|#[xb]\w+|".*"|true|false', re.S)
+LITERAL = re.compile(r'\d+|#[xb]\w+|".*"|true|false', re.DOTALL)
 # Z3 reserves `implies`.
 RENAMED = {"str.to.int": "str.to_int", "int.to.str": "str.from_int", "implies": "implies_"}
 
@@ -32,7 +32,7 @@ def parse(text: str) -> list[Sexp]:
         elif re.fullmatch(r"-\d+", token):
             stack[-1].append(("-", token[1:]))
         elif re.fullmatch(r"#x\w+", token):
-            stack[-1].append("#b" + format(int(token[2:], 16), f"0{4 * len(token[2:])}b"))
+            stack[-1].append("#b" + format(int(token.replace("#", "0"), 0), f"0{4 * len(token[2:])}b"))
         elif token[0] != ";":
             stack[-1].append(RENAMED.get(token, token))
     return stack[0]

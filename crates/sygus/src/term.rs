@@ -263,6 +263,13 @@ impl Term {
         }
     }
 
+    pub(crate) fn forall(variables: Vec<Term>, body: Term) -> Self {
+        if variables.is_empty() {
+            return body;
+        }
+        Self::new(Head::Forall, variables.into_iter().chain([body]).collect(), Sort::Bool)
+    }
+
     pub(crate) fn negated(&self) -> Self {
         match (self.op(), self.as_bool()) {
             (Some(Op::Not), _) => self.args()[0].clone(),

@@ -24,8 +24,6 @@ use crate::term::Head;
 use crate::z3::{Sat, Z3};
 use crate::{Error, Op, Options, Problem, Sort, Term, Undecided, files};
 
-/// The constants that are refuted before a problem is dropped as possibly having one for a solution.
-const MAX_CONSTANTS_TRIED: usize = 8;
 /// How many generalisations of one file are tried for each problem that is wanted of it.
 const ATTEMPTS: usize = 6;
 
@@ -128,30 +126,18 @@ fn is_worthwhile(
     clock: &Clock,
 ) -> Result<bool, Undecided> {
     let function = &problem.functions[0];
-    let mut points = Vec::new();
     let constant = Term::var(spec.next_var, Sort::Int);
     let with_constant = spec.formula.with_bodies(std::slice::from_ref(&constant));
-    let mut refutes = |oracle: &mut Oracle, body: Term| -> Result<Option<Term>, Undecided> {
-        let Judgement::Refuted(point) = oracle.judge(&[body], clock)? else { return Ok(None) };
-        points
-            .push(with_constant.substitute(spec.variables.iter().cloned().zip(point.into_iter().map(Term::constant))));
-        Ok(Some(Term::junction(Op::And, points.clone())))
-    };
-    let mut simple: Vec<_> = function.param_terms().into_iter().filter(|param| param.sort() == Sort::Int).collect();
-    simple.push(Term::int(0));
-    for _ in 0..MAX_CONSTANTS_TRIED {
-        let mut needed = Term::bool(true);
-        for body in simple.drain(..).rev() {
-            let Some(conditions) = refutes(oracle, body)? else { return Ok(false) };
-            needed = conditions;
-        }
-        match oracle.z3.check(&needed, std::slice::from_ref(&constant), clock)? {
-            Sat::Yes(values) => simple.extend(values.into_iter().map(Term::constant)),
-            Sat::No => return Ok(function.admits(solution) && oracle.accepts(std::slice::from_ref(solution), clock)?),
-            Sat::Unknown => break,
+    let params = function.param_terms().into_iter().filter(|param| param.sort() == Sort::Int);
+    for body in [Term::int(0)].into_iter().chain(params) {
+        if !matches!(oracle.judge(&[body], clock)?, Judgement::Refuted(_)) {
+            return Ok(false);
         }
     }
-    Ok(false)
+    let always = Term::forall(spec.variables.clone(), with_constant);
+    Ok(matches!(oracle.z3.check(&always, &[], clock)?, Sat::No)
+        && function.admits(solution)
+        && oracle.accepts(std::slice::from_ref(solution), clock)?)
 }
 
 fn write_problem(general: &Generalisation, constraint: &Term) -> String {
@@ -181,7 +167,8 @@ fn write_problem(general: &Generalisation, constraint: &Term) -> String {
     let linear = rules.iter().all(|rule| !matches!(rule.op(), Some(Op::Mul | Op::Div | Op::Mod)));
     let declare = |var: &Term| format!("(declare-var {} {})\n", name(var.head()), var.sort());
     format!(
-        "; One solution: {}\n(set-logic {})\n(synth-fun f {} Int\n  ((I Int) (B Bool))\n  ((I Int ({}))\n   (B Bool ({}))))\n{}\
+        "; One solution: {}\n(set-logic {})\n(synth-fun f {} Int\n  \
+         ((I Int) (B Bool))\n  ((I Int ({}))\n   (B Bool ({}))))\n{}\
          (constraint {})\n(check-synth)\n",
         print::term(&body, &name, false),
         if linear { "LIA" } else { "NIA" },

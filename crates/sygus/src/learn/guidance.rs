@@ -15,6 +15,8 @@ use crate::{Error, Problem, Undecided};
 
 /// Before any learning, each hole lowers the value of a state by this factor.
 const HOLE_DISCOUNT: f32 = 0.95;
+/// Learned priors are well below 1, so they need more weight than the untrained ones.
+const LEARNED_EXPLORATION: f32 = 10.0;
 /// The predictions that are remembered.
 const CACHE_SIZE: usize = 1 << 20;
 
@@ -29,10 +31,6 @@ pub(super) struct Models {
 #[serde(deny_unknown_fields)]
 pub struct Guidance {
     pub(super) models: Option<Models>,
-}
-
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 impl Guidance {
@@ -61,11 +59,10 @@ impl Guidance {
 
     /// A learned policy may pass over a child; the untrained one has no reason to.
     pub(crate) fn settings(&self) -> Settings {
-        let s = match self.models {
-            Some(_) => Settings { first_play: knob("FP", 0.0), exploration: knob("EX", 2.0), ..Settings::default() },
-            None => Settings { exploration: knob("EX", 2.0), ..Settings::default() },
-        };
-        Settings { big_steps: knob("BS", 20.0) as u32, ..s }
+        match self.models {
+            Some(_) => Settings { first_play: 0.0, exploration: LEARNED_EXPLORATION, ..Settings::default() },
+            None => Settings::default(),
+        }
     }
 }
 
@@ -78,7 +75,6 @@ pub(crate) struct Adviser<'a> {
     /// Where the priors of a state start in `priors`.
     policies: FxHashMap<u64, usize>,
     priors: Vec<f32>,
-    power: f32,
 }
 
 impl<'a> Adviser<'a> {
@@ -89,7 +85,7 @@ impl<'a> Adviser<'a> {
             Models { policy: policy.specialised(&levels), value: value.specialised(&levels) }
         });
         let (values, policies, priors) = Default::default();
-        Self { models, describer, counts: Counts::new(), values, policies, priors, power: knob("PW", 0.5) }
+        Self { models, describer, counts: Counts::new(), values, policies, priors }
     }
 }
 
@@ -134,7 +130,7 @@ impl Guide<GrammarTree<'_, '_, '_>> for Adviser<'_> {
             }
             // Under the UCT rule, visits grow with the square of the prior.
             let total: f32 = self.priors[start..].iter().sum();
-            self.priors[start..].iter_mut().for_each(|prior| *prior = (*prior / total).powf(self.power));
+            self.priors[start..].iter_mut().for_each(|prior| *prior = (*prior / total).sqrt());
             start
         });
         priors.iter_mut().zip(&self.priors[start..]).for_each(|(prior, &learned)| *prior = learned);

@@ -7,7 +7,7 @@ use crate::syntax::print::{neutral_name, smt};
 use crate::syntax::{Reader, parse};
 use crate::term::{Head, kind};
 use crate::z3::{Z3, declarations};
-use crate::{Function, Op, Sort, Term, Undecided};
+use crate::{Function, Op, Term, Undecided};
 
 /// Z3 undoes these transformations by adding quantifiers to the model.
 const OFF: [&str; 3] = ["xform.inline_linear", "xform.inline_eager", "xform.slice"];
@@ -16,10 +16,7 @@ pub(super) fn run(context: &mut Context, global: bool) -> Result<Conclusion, Und
     let Context { problem, spec, clock, .. } = *context;
     let mut script = format!("(set-logic HORN)(set-option :fp.spacer.global {global})");
     script.extend(OFF.map(|option| format!("(set-option :fp.{option} false)")));
-    let closed = |clause: Term| match clause.free_vars() {
-        variables if variables.is_empty() => clause,
-        variables => Term::new(Head::Forall, variables.into_iter().chain([clause]).collect(), Sort::Bool),
-    };
+    let closed = |clause: Term| Term::forall(clause.free_vars(), clause);
     let clauses: Vec<_> = spec.formula.operands(Op::And).into_iter().map(closed).collect();
     script.extend(declarations(&Term::junction(Op::And, clauses.clone()), &[]).into_iter().map(|(_, text)| text));
     script.extend(clauses.iter().map(|clause| format!("(assert {})", smt(clause))));

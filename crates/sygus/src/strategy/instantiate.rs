@@ -1,7 +1,7 @@
 //! Single-invocation specs, solved by counterexample-guided quantifier instantiation.
 //!
-//! Such a spec says `∀x ∃y φ(x, y)`. Terms `t₁ … tₙ` are collected until no `x` escapes all of `φ(x, tᵢ)`; each new one
-//! is a bound on `y` that works at the last such `x`. The solution takes the first `tᵢ` that works.
+//! Such a spec says `∀x ∃y φ(x, y)`. Terms `t` are collected until no `x` escapes every `φ(x, t)`; each new one is a
+//! bound on `y` that works at the last such `x`. The solution takes the first term that works.
 //!
 //! Source: Reynolds, Deters, Kuncak, Tinelli and Barrett, "Counterexample-Guided Quantifier Instantiation for
 //! Synthesis in SMT", 2015.
@@ -152,8 +152,8 @@ fn instantiate(context: &mut Context, formula: &Term, outputs: &[Term]) -> Resul
                 model.0[output].clone()
             });
             let eliminate = |term: &Term| simplify_arithmetic(&term.substitute([(output.clone(), result.clone())]));
-            condition = eliminate(&condition);
             results = results.iter().chain([output]).map(eliminate).collect();
+            condition = eliminate(&condition);
             clock.poll()?;
         }
         z3.assume(&condition.negated());

@@ -100,7 +100,7 @@ fn random_terms_have_the_values_that_z3_gives_them() {
     };
     let pairs: Vec<_> = terms.iter().zip(values.lines()).filter(|(_, value)| !value.contains("str.")).collect();
     assert!(pairs.len() > 3800, "Z3 reduced only {} terms to constants", pairs.len());
-    for chunk in pairs.chunks(200).filter(|chunk| judge("=", chunk) != Verdict::Correct) {
+    if let Some(chunk) = pairs.chunks(200).find(|chunk| judge("=", chunk) != Verdict::Correct) {
         let wrong = chunk.iter().find(|pair| judge("=", &[**pair]) != Verdict::Correct);
         panic!("another value than Z3's: {wrong:?}");
     }

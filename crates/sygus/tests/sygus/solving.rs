@@ -63,7 +63,7 @@ fn infeasibility_is_proved() {
     let cases = [
         "(synth-fun f ((x Int)) Int) (constraint (= (f 1) 2)) (constraint (= (f 1) 3))",
         "(synth-fun f ((x Int)) Int) (declare-var x Int) (constraint (= (* 2 (f x)) x))",
-        "(synth-fun f ((x Int)) Int) (declare-var x Int) (declare-var y Int) (constraint (< (f x) (f y)))",
+        "(synth-fun f ((x Int)) Int) (declare-var x Int) (constraint (< (f (+ x x)) (f (* 2 x))))",
         "(synth-fun f ((x Int)) Int ((S Int)) ((S Int (x 1)))) (declare-var x Int) (constraint (> (f x) x))",
         "(synth-fun p ((x Int)) Bool) (declare-var x Int) (constraint (p 0)) (constraint (=> (p x) (p (+ x 2))))
          (constraint (not (p 6)))",

@@ -59,6 +59,9 @@ pub(super) fn full_mask(sort: Sort) -> u64 {
     sort.bits().map_or(u64::MAX, ones)
 }
 
+/// A lane, and the bits of it that count.
+type MaskedLane = (usize, u64);
+
 /// Chains the terms of a non-terminal that agree in some bits of some lanes, the smallest first.
 struct Index {
     first: FxHashMap<u64, u32>,
@@ -71,7 +74,7 @@ pub(super) struct Deducer<'a> {
     clock: &'a Clock<'a>,
     /// The work that may still be done.
     pub fuel: i64,
-    indices: FxHashMap<(usize, Vec<(usize, u64)>), Rc<Index>>,
+    indices: FxHashMap<(usize, Vec<MaskedLane>), Rc<Index>>,
     failed: FxHashSet<(usize, u64, u32)>,
 }
 
@@ -210,7 +213,7 @@ impl<'a> Deducer<'a> {
         })
     }
 
-    fn index(&mut self, symbol: usize, key_lanes: &[(usize, u64)]) -> Rc<Index> {
+    fn index(&mut self, symbol: usize, key_lanes: &[MaskedLane]) -> Rc<Index> {
         let (bank, fuel) = (self.bank, &mut self.fuel);
         let build = || {
             let length = bank.len(symbol);
@@ -256,7 +259,7 @@ fn is_low(mask: u64) -> bool {
 }
 
 #[inline]
-fn key(key_lanes: &[(usize, u64)], word: impl Fn(usize) -> u64) -> u64 {
+fn key(key_lanes: &[MaskedLane], word: impl Fn(usize) -> u64) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     key_lanes.iter().fold(0u64, |key, &(lane, mask)| (key.wrapping_mul(ODD).rotate_left(29)) ^ (word(lane) & mask))
 }

@@ -135,7 +135,7 @@ impl Deducer<'_> {
         })
     }
 
-    /// `str.replace` has too many inverses, so this works forwards: each step is the one that comes closest to the goal.
+    /// `str.replace` has too many inverses, so this works forwards, by the steps that come closest to the goal.
     fn replacements(&mut self, rule: &Rule, goal: &Goal) -> Option<Term> {
         let (bank, lanes) = (self.bank, goal.lanes());
         let short = |hole: usize| {
