@@ -33,6 +33,9 @@ struct Envelope {
     header: String,
 }
 
+/// A tensor's name and values.
+type Named<'a> = (String, Cow<'a, [f32]>);
+
 fn damaged(cause: impl ToString) -> Error {
     Error::Damaged(cause.to_string())
 }
@@ -45,7 +48,7 @@ fn checksum(header: &str, mut tensors: Vec<(String, TensorView)>) -> u32 {
     hasher.finalize()
 }
 
-fn write(header: &impl Serialize, dtype: Dtype, arrays: Vec<(String, Cow<[f32]>)>) -> Result<Vec<u8>, Error> {
+fn write(header: &impl Serialize, dtype: Dtype, arrays: Vec<Named>) -> Result<Vec<u8>, Error> {
     let largest = if dtype == Dtype::F16 { f16::MAX.to_f32() } else { f32::MAX };
     if !arrays.iter().all(|(_, values)| values.iter().all(|value| value.abs() <= largest)) {
         return Err(Error::NotFinite);
@@ -115,7 +118,7 @@ impl Model {
         Self::with_weights(config, arrays(&tensors, &config, "")?)
     }
 
-    fn named_weights(&self) -> Result<Vec<(String, Cow<'static, [f32]>)>, Error> {
+    fn named_weights(&self) -> Result<Vec<Named<'static>>, Error> {
         let parts = Part::all(self.config()).into_iter().zip(&self.weights);
         parts.map(|(part, weights)| Ok((part.name, floats(weights)?.to_vec().into()))).collect()
     }
@@ -144,7 +147,7 @@ impl<S: Serialize + DeserializeOwned> Checkpoint<S> {
     /// The checkpoint as a safetensors file, in full precision.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let (config, Optimiser { rule, steps, means, squares }) = (*self.model.config(), &self.optimiser);
-        let mut arrays: Vec<(String, Cow<[f32]>)> = self.model.named_weights()?;
+        let mut arrays: Vec<Named> = self.model.named_weights()?;
         for (part, (mean, square)) in Part::all(&config).iter().zip(means.iter().zip(squares)) {
             arrays.push((format!("{}.mean", part.name), mean.into()));
             arrays.push((format!("{}.square", part.name), square.into()));

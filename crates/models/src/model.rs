@@ -9,7 +9,6 @@ use std::rc::Rc;
 use candle_core::{Device, Var};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 use crate::batch::Sources;
 use crate::blocks::attention::Attention;
@@ -23,8 +22,7 @@ use crate::pass::{Composed, Fused, Pass};
 use crate::{Architecture, Config, Error, Example, Target};
 
 /// How a gradient is computed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Arithmetic {
     /// Fused blocks.
     #[default]
