@@ -32,11 +32,13 @@ pub struct Resubstitution {
     /// The latch or gate to look at next.
     cursor: usize,
     turns: usize,
+    /// Whether only moves that gain are made. They come first, since they are the fewest to check.
+    is_greedy: bool,
 }
 
 impl Default for Resubstitution {
     fn default() -> Self {
-        Self { batch: 8, cursor: 0, turns: 0 }
+        Self { batch: 64, cursor: 0, turns: 0, is_greedy: true }
     }
 }
 
@@ -61,6 +63,7 @@ impl Resubstitution {
             let candidate = walk.circuit.cleaned();
             if candidate != descent.current {
                 let wins = descent.problem.check(&candidate, effort)?;
+                tracing::debug!(size = candidate.size(), wins, moves, rows = patterns.len(), "resubstituted");
                 if wins {
                     descent.accept(candidate);
                 }
@@ -85,7 +88,7 @@ impl Resubstitution {
         moves: usize,
         effort: &Effort,
     ) -> Result<(), Error> {
-        let (mut smallest, mut made) = (walk.circuit.clone(), 0);
+        let (mut smallest, mut made, mut idle) = (walk.circuit.clone(), 0, 0);
         let outcome = loop {
             if let Err(limit) = effort.spend(1 + (std::mem::take(&mut walk.work) / WORDS_PER_WORK) as u64) {
                 break Err(limit.into());
@@ -93,10 +96,16 @@ impl Resubstitution {
             let size = walk.circuit.size();
             self.cursor = self.cursor.checked_sub(1).filter(|&node| node < size).unwrap_or(size - 1);
             let may_rise = size < smallest.size() + SLACK && moves > 1 && descent.random.random_bool(RISE);
-            if !walk.step(self.cursor, may_rise, &mut descent.random) {
+            let growth = if self.is_greedy { -1 } else { isize::from(may_rise) };
+            if !walk.step(self.cursor, growth, &mut descent.random) {
+                idle += 1;
+                if self.is_greedy && idle > size {
+                    self.is_greedy = false;
+                    break Ok(());
+                }
                 continue;
             }
-            made += 1;
+            (made, idle) = (made + 1, 0);
             let is_latch = self.cursor < walk.circuit.latches().len();
             if is_latch && walk.circuit.cleaned().size() <= smallest.size() || walk.circuit.size() <= smallest.size() {
                 smallest.clone_from(&walk.circuit);
@@ -211,8 +220,9 @@ impl<'a> Walk<'a> {
         freed
     }
 
-    /// Tries to express the latch or gate at `node` in another way. Returns whether the circuit has changed.
-    fn step(&mut self, node: usize, may_rise: bool, random: &mut impl Rng) -> bool {
+    /// Tries to express the latch or gate at `node` in another way, which adds at most `growth` to the size. Returns
+    /// whether the circuit has changed.
+    fn step(&mut self, node: usize, growth: isize, random: &mut impl Rng) -> bool {
         let var = self.circuit.latch_lit(node).var();
         let mut barred = fan_out(&self.circuit, |source| source == var);
         let care = self.observable(var, &barred);
@@ -229,8 +239,8 @@ impl<'a> Walk<'a> {
         let [off, on] = [!0, 0].map(|flip: u64| {
             self.column(var).iter().zip(&care).map(|(word, care)| (word ^ flip) & care).collect::<Vec<_>>()
         });
-        let most = (freed.len() + usize::from(may_rise)).min(MAX_GATES);
-        let first = if may_rise { most } else { 0 };
+        let most = freed.len().saturating_add_signed(growth).min(MAX_GATES);
+        let first = if growth > 0 { most } else { 0 };
         let Some(chain) = (first..=most).find_map(|gates| self.express(&on, &off, &divisors, gates)) else {
             return false;
         };
