@@ -36,6 +36,8 @@ pub struct Workspace {
     tracer: Tracer,
     /// The components of the present goal.
     required: Vec<usize>,
+    /// For each component, how many runs for the present goal have broken it.
+    breaches: Vec<usize>,
     stimulus: Lasso,
     columns: Vec<u64>,
 }
@@ -188,6 +190,8 @@ impl<'a> Search<'a> {
                 outcome => return outcome,
             };
         }
+        self.space.breaches.clear();
+        self.space.breaches.resize(self.plan.components.len(), 0);
         while chosen < all {
             self.budget.check()?;
             let added = if self.trace()?.1 { self.choose_broken(chosen) } else { all - chosen };
@@ -205,10 +209,11 @@ impl<'a> Search<'a> {
 
     /// Moves some required components that the last trace breaks to the places from `first` on, and counts them.
     fn choose_broken(&mut self, first: usize) -> usize {
-        let Workspace { netlist, cone, tracer, required, columns, .. } = &mut *self.space;
+        let Workspace { netlist, cone, tracer, required, columns, breaches, .. } = &mut *self.space;
         let mut end = first;
         for place in first..required.len() {
             if !self.plan.components[required[place]].holds_on(&tracer.trace, columns) {
+                breaches[required[place]] += 1;
                 required.swap(end, place);
                 end += 1;
             }
@@ -216,7 +221,13 @@ impl<'a> Search<'a> {
         let is_apart = |signal: &Signal| !cone.contains(netlist.signals()[signal.index()]);
         required[first..end].sort_unstable_by_key(|&index| {
             let component = &self.plan.components[index];
-            (!self.small && component.signals().iter().all(is_apart), component.shape.formula.size(), index)
+            // One that earlier runs satisfied is likely to be in conflict with what was added last.
+            (
+                breaches[index],
+                !self.small && component.signals().iter().all(is_apart),
+                component.shape.formula.size(),
+                index,
+            )
         });
         (end - first).min(1 + if self.finder == Finder::Symbolic { first / 2 } else { first / 8 })
     }

@@ -6,7 +6,7 @@ use latchwork_aiger::Lit;
 use latchwork_bdd::{Bdd, Manager, Var};
 use latchwork_budget::{Budget, Limit};
 
-use super::Bit;
+use super::{Bit, new_bit};
 use crate::native::netlist::Netlist;
 
 pub struct Logic {
@@ -32,7 +32,7 @@ impl Logic {
 
     /// The variables of the latch that is variable `var` of the netlist.
     pub fn latch(&mut self, netlist: &Netlist, var: usize) -> Bit {
-        let new = || (self.manager.add_variable(), self.manager.add_variable());
+        let new = || new_bit(&self.manager, self.manager.variable_count());
         *self.latches[var - netlist.first_latch()].get_or_insert_with(new)
     }
 

@@ -8,7 +8,7 @@ mod logic;
 mod relation;
 mod tableau;
 
-use latchwork_bdd::{Bdd, Substitution, Var};
+use latchwork_bdd::{Bdd, Manager, Substitution, Var};
 use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Lasso, Signal};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,11 @@ use super::plan::Plan;
 
 /// A state variable, and the variable for its value in the next step.
 type Bit = (Var, Var);
+
+fn new_bit(manager: &Manager, level: usize) -> Bit {
+    let now = manager.add_variable_at(level);
+    (now, manager.add_variable_beside(now))
+}
 
 pub struct Symbolic {
     logic: Logic,
@@ -72,7 +77,7 @@ impl Symbolic {
             let atoms = self.logic.atoms(netlist, plan.components[component].atoms.clone())?;
             own.add(&plan.components[component].shape.formula, &atoms, &mut |_| {
                 if used == self.spare.len() {
-                    self.spare.push((manager.add_variable_at(0), manager.add_variable_at(1)));
+                    self.spare.push(new_bit(&manager, 0));
                 }
                 used += 1;
                 self.spare[used - 1]
@@ -87,9 +92,7 @@ impl Symbolic {
                 let mut tableau = Tableau::new(&manager);
                 for component in shared.iter().rev().map(|&component| &plan.components[component]) {
                     let atoms = self.logic.atoms(netlist, component.atoms.clone())?;
-                    tableau.add(&component.shape.formula, &atoms, &mut |level| {
-                        (manager.add_variable_at(level), manager.add_variable_at(level + 1))
-                    })?;
+                    tableau.add(&component.shape.formula, &atoms, &mut |level| new_bit(&manager, level))?;
                 }
                 tableau.constraints = clustered(&tableau.constraints)?;
                 Context::explore(&mut self.logic, netlist, shared, tableau, latches)?
