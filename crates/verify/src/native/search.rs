@@ -3,6 +3,8 @@
 //! A goal that is out of reach is mostly so because of a few of its components. So the search starts with one, and
 //! adds another only when the run that it found breaks it.
 
+use std::sync::Arc;
+
 use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Lasso, Signal};
 use rand::{RngExt, SeedableRng};
@@ -219,15 +221,15 @@ impl<'a> Search<'a> {
             }
         }
         let is_apart = |signal: &Signal| !cone.contains(netlist.signals()[signal.index()]);
-        required[first..end].sort_unstable_by_key(|&index| {
+        let (chosen, rest) = required.split_at_mut(first);
+        // One that earlier runs satisfied is likely to be in conflict with what was added last, and one of a shape
+        // that has been tried is likely to be as harmless.
+        rest[..end - first].sort_by_cached_key(|&index| {
             let component = &self.plan.components[index];
-            // One that earlier runs satisfied is likely to be in conflict with what was added last.
-            (
-                breaches[index],
-                !self.small && component.signals().iter().all(is_apart),
-                component.shape.formula.size(),
-                index,
-            )
+            let is_tried =
+                chosen.iter().any(|&other| Arc::ptr_eq(&self.plan.components[other].shape, &component.shape));
+            let is_remote = !self.small && component.signals().iter().all(is_apart);
+            (breaches[index], is_tried, is_remote, component.shape.formula.size(), index)
         });
         (end - first).min(1 + if self.finder == Finder::Symbolic { first / 2 } else { first / 8 })
     }
