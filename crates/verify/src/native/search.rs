@@ -229,7 +229,8 @@ impl<'a> Search<'a> {
             let is_tried =
                 chosen.iter().any(|&other| Arc::ptr_eq(&self.plan.components[other].shape, &component.shape));
             let is_remote = !self.small && component.signals().iter().all(is_apart);
-            (breaches[index], is_tried, is_remote, component.shape.formula.size(), index)
+            let is_large = self.small && component.shape.automaton().is_none();
+            (is_large, breaches[index], is_tried, is_remote, component.shape.formula.size(), index)
         });
         (end - first).min(1 + if self.finder == Finder::Symbolic { first / 2 } else { first / 8 })
     }
