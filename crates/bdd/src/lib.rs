@@ -17,10 +17,9 @@
 //!
 //! # Why not a library
 //!
-//! Synthesis races engines and cancels the losers, so one long operation has to stop at a deadline, and
-//! the size of its diagrams depends on reordering. OxiDD 0.13 and biodivine-lib-bdd 0.6 can bound an
-//! operation by nodes but not by time or cancellation, and neither sifts on its own; OxiDD also starts two
-//! threads per manager. `cudd-sys` downloads its source while it builds.
+//! Synthesis races engines and cancels the losers, so one long operation has to stop at a deadline, and the size of
+//! its diagrams depends on reordering. OxiDD 0.13 has no way to interrupt an operation and does not reorder on its
+//! own, and each of its managers starts threads. `docs/figures.md` has the comparison.
 //!
 //! A [`Manager`] and its diagrams stay on the thread that made them. Combining diagrams of different
 //! managers is a programming error and panics; [`Bdd::transfer`] moves one across.

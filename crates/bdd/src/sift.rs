@@ -8,6 +8,13 @@ use latchwork_budget::Limit;
 
 use crate::store::{END, Edge, NO_VARIABLE, Node, Store, index};
 
+/// Diagrams with fewer nodes than this for each block are thin: a pass costs much and can save little.
+const THIN_WIDTH: usize = 32;
+/// A pass over thin diagrams ends when this many blocks in a row have not saved 2% between them.
+const PATIENCE: usize = 16;
+/// The same for any pass once the allowance is spent. Diagrams that explode earn little, and need sifting most.
+const SHORT_PATIENCE: usize = 2;
+
 /// Neighbouring variables of one group, which move together.
 #[derive(Clone, Copy)]
 struct Block {
@@ -24,6 +31,20 @@ struct Sifter<'a> {
 }
 
 impl Sifter<'_> {
+    fn place_all(&mut self, tops: impl Iterator<Item = u32>, allowance: u64) -> Result<(), Limit> {
+        let (mut size, mut fruitless) = (self.store.used, 0);
+        for top in tops {
+            let thin = self.store.used < THIN_WIDTH * self.blocks.len();
+            if thin && fruitless >= PATIENCE || self.store.sift_work >= allowance && fruitless >= SHORT_PATIENCE {
+                break;
+            }
+            self.place(top)?;
+            (size, fruitless) =
+                if self.store.used < size - size / 50 { (self.store.used, 0) } else { (size, fruitless + 1) };
+        }
+        Ok(())
+    }
+
     /// Moves a block towards the nearer end, then the other, then to the best place seen.
     fn place(&mut self, top: u32) -> Result<(), Limit> {
         let (start, last) = (self.blocks.iter().position(|block| block.top == top).unwrap_or(0), self.blocks.len() - 1);
@@ -62,7 +83,7 @@ impl Sifter<'_> {
 }
 
 impl Store {
-    /// Sifts the largest blocks first, until it has done `allowance` work in all.
+    /// Sifts the largest blocks first, and gives up sooner once it has done `allowance` work in all.
     ///
     /// The store must hold no garbage, and the cache is stale afterwards.
     pub fn sift(&mut self, allowance: u64) -> Result<(), Limit> {
@@ -75,9 +96,7 @@ impl Store {
         }
         sizes.sort_unstable();
         let mut sifter = Sifter { store: self, blocks, moved: Vec::new() };
-        let outcome = sizes
-            .into_iter()
-            .try_for_each(|(_, top)| if sifter.store.sift_work < allowance { sifter.place(top) } else { Ok(()) });
+        let outcome = sifter.place_all(sizes.into_iter().map(|(_, top)| top), allowance);
         self.count_parents(-1);
         outcome
     }
@@ -100,7 +119,7 @@ impl Store {
             return;
         }
         self.unlink_parents(upper, lower, moved);
-        self.sift_work += (self.tables[upper as usize].len / 4 + 2 * moved.len()) as u64;
+        self.sift_work += (self.tables[upper as usize].buckets.len() / 4 + 2 * moved.len() + 4) as u64;
         for &at in moved.iter() {
             let Node { low, high, .. } = self.nodes[at as usize];
             let ((f00, f01), (f10, f11)) = (self.split(low, level as u32), self.split(high, level as u32));

@@ -308,9 +308,7 @@ impl Store {
         let partial = std::mem::take(&mut self.partial);
         partial.iter().for_each(|&edge| self.handles[index(edge)] += 1);
         self.collect();
-        // Sifting waits until it can afford a good part of a pass.
-        let affordable = self.sift_allowance() > self.sift_work + 16 * self.used as u64;
-        let due = self.reordering && self.used > self.next_sift && affordable;
+        let due = self.reordering && self.used > self.next_sift;
         let sifted = if due { self.reorder() } else { Ok(()) };
         partial.iter().for_each(|&edge| self.handles[index(edge)] -= 1);
         let spare = (self.work / 64).min(1 << 18) as usize;
@@ -318,18 +316,18 @@ impl Store {
         sifted
     }
 
-    fn sift_allowance(&self) -> u64 {
-        self.sift_credit + self.work
-    }
-
     /// Sifts a store that holds no garbage.
     pub fn reorder(&mut self) -> Result<(), Limit> {
-        let (before, spent) = (self.used, self.sift_work);
-        let sifted = self.sift(self.sift_allowance());
-        // Sifting that pays is not charged for, and gets more the next time.
-        if 4 * self.used < 3 * before {
+        let before = self.used;
+        let sifted = loop {
+            let (size, spent) = (self.used, self.sift_work);
+            let sifted = self.sift(self.sift_credit + self.work);
+            if sifted.is_err() || 4 * self.used >= 3 * size {
+                break sifted;
+            }
+            // A pass that pays is not charged for, and earns another.
             self.sift_credit += 2 * (self.sift_work - spent);
-        }
+        };
         self.cache.fill(([0; 3], TRUE));
         // An order that sifting could hardly improve is trusted for longer.
         let patience = if 4 * self.used > 3 * before { 4 } else { 2 };
