@@ -31,7 +31,17 @@ impl Effort {
 
     /// Runs `task` on one `share`th of what is left. `None` if that, or the memory, is not enough.
     pub fn attempt<T>(&self, share: u32, task: impl FnOnce() -> Result<T, Limit>) -> Result<Option<T>, Limit> {
-        let steps = self.end.saturating_sub(self.manager.work()) / u64::from(share);
+        self.attempt_within(u64::MAX, share, task)
+    }
+
+    /// Like [`Effort::attempt`], with at most `steps` steps.
+    pub fn attempt_within<T>(
+        &self,
+        steps: u64,
+        share: u32,
+        task: impl FnOnce() -> Result<T, Limit>,
+    ) -> Result<Option<T>, Limit> {
+        let steps = steps.min(self.end.saturating_sub(self.manager.work()) / u64::from(share));
         if steps > 0 && self.allowance.check().is_ok() {
             let outcome = self
                 .manager

@@ -17,6 +17,9 @@ use crate::strategy::Strategy;
 use crate::term::Term;
 use crate::zielonka::Solution;
 
+/// For finding the goals of one subgame that need no turn.
+const TOGETHER_STEPS: u64 = 200_000;
+
 /// A strategy on a part of the game. `allowed` is false and `update` is true elsewhere.
 #[derive(Clone)]
 struct Moves {
@@ -124,10 +127,9 @@ impl<'a> Extractor<'a> {
         }
         let closer = closer.and(&attractor.passable)?.or(&attractor.target)?;
         if self.winner != self.game.first {
-            return attractor.within.and(&closer);
+            return attractor.within.edges.and(&closer);
         }
-        let second = &self.game.second_signals;
-        attractor.within.exists(second)?.without(&attractor.within.and_exists(&!closer, second)?)
+        attractor.within.halves.without(&attractor.within.edges.and_exists(&!closer, &self.game.second_signals)?)
     }
 
     /// The moves of the owner of what is left without the dominions.
@@ -139,7 +141,7 @@ impl<'a> Extractor<'a> {
             moves.allowed = moves.allowed.or(&self.approach(&goal.attractor)?)?;
             turns.push((moves, &goal.attractor.target));
         }
-        self.effort.attempt(4, || self.serve_together(rest, &mut turns))?;
+        self.effort.attempt_within(TOGETHER_STEPS, 8, || self.serve_together(rest, &mut turns))?;
         if turns.len() < 2 {
             let anything = if self.winner == self.game.first { &rest.halves } else { &rest.edges };
             return Ok(turns.pop().map_or_else(|| self.memoryless(anything.clone()), |(moves, _)| moves));
@@ -178,16 +180,26 @@ impl<'a> Extractor<'a> {
         } else {
             (&rest.halves, &self.game.second_signals)
         };
+        let compatible = |a: &Bdd, b: &Bdd| choices.entails(&a.and_exists(b, own)?)?.then(|| a.and(b)).transpose();
+        // All at once takes linear time, and one by one quadratic.
+        if turns.len() > 2 && turns.iter().all(|(moves, _)| moves.height == 0) {
+            let mut joint = Some(self.game.manager.constant(true));
+            for (moves, _) in turns.iter() {
+                let Some(so_far) = joint else { break };
+                joint = compatible(&so_far, &moves.allowed)?;
+            }
+            if let Some(joint) = joint {
+                turns.truncate(1);
+                turns[0].0.allowed = joint;
+            }
+        }
         'goals: for at in (0..turns.len()).rev() {
             if turns.len() < 2 || turns[at].0.height > 0 {
                 continue;
             }
             let mut joint = Vec::new();
             for (moves, _) in turns.iter() {
-                let both = moves.allowed.and(&turns[at].0.allowed)?;
-                if !choices.entails(&both.exists(own)?)? {
-                    continue 'goals;
-                }
+                let Some(both) = compatible(&moves.allowed, &turns[at].0.allowed)? else { continue 'goals };
                 joint.push(both);
             }
             turns.iter_mut().zip(joint).for_each(|((moves, _), both)| moves.allowed = both);

@@ -32,7 +32,7 @@ pub(crate) struct Subgame {
 
 /// Where a player can force the play to some edges of a subgame.
 pub(crate) struct Attractor {
-    pub within: Bdd,
+    pub within: Subgame,
     pub target: Bdd,
     /// The edges that may be taken on the way.
     pub passable: Bdd,
@@ -42,7 +42,7 @@ pub(crate) struct Attractor {
 
 impl Attractor {
     pub fn states(&self) -> Bdd {
-        self.layers.last().cloned().unwrap_or_else(|| self.within.manager().constant(false))
+        self.layers.last().cloned().unwrap_or_else(|| self.target.manager().constant(false))
     }
 }
 
@@ -112,7 +112,7 @@ impl Game {
         hurried: bool,
     ) -> Result<(Attractor, Subgame), Limit> {
         let mut attractor = Attractor {
-            within: within.edges.clone(),
+            within: within.clone(),
             target: target.clone(),
             passable: passable.clone(),
             layers: Vec::new(),

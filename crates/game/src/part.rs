@@ -16,8 +16,8 @@ use crate::{normal, order};
 
 /// The BDD steps that a translation may take if there is another to fall back on.
 const TRIAL_STEPS: u64 = 30_000;
-/// A game is solved again in other ways, for a smaller circuit, if it took fewer steps than this with its circuit.
-const CHEAP_STEPS: u64 = 400_000;
+/// A formula is translated again in another way, for a smaller circuit, if all took fewer steps than this.
+const CHEAP_STEPS: u64 = 1_200_000;
 
 /// A circuit over some of a specification's signals.
 pub(crate) struct Fragment {
@@ -88,7 +88,7 @@ impl Part {
             let budget = crate::effort::portion(budget, 0.15);
             let translation = Translation::new(&formula, &order, recall, TRIAL_STEPS, &budget);
             let fragment = translation
-                .and_then(|translation| Solved::new(spec, translation, CHEAP_STEPS)?.fragment(spec, &budget));
+                .and_then(|translation| Solved::new(spec, translation, CHEAP_STEPS / 4)?.fragment(spec, &budget));
             best = fragment.ok().filter(|fragment| fragment.circuit.size() < best.circuit.size()).unwrap_or(best);
         }
         Ok(best)

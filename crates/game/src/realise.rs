@@ -17,6 +17,8 @@ use crate::strategy::{Ports, Strategy};
 
 /// For the states that any way of following a strategy reaches. The rehearsal does fairly well without them.
 const REACH_STEPS: u64 = 1_000_000;
+/// For finding the variables that all outputs can do without together. Each output then looks for its own.
+const FORGET_STEPS: u64 = 200_000;
 /// Larger strategies keep the choices of their rehearsal.
 const MAX_RETHOUGHT_NODES: usize = 2000;
 
@@ -74,19 +76,17 @@ pub(crate) struct Realiser<'a> {
 impl Realiser<'_> {
     /// Narrows the states that matter, then builds the circuit.
     pub fn realise(&self, mut strategy: Strategy) -> Result<Machine, Limit> {
-        if let Some(states) =
-            self.effort.attempt(3, || strategy.manager().with_work(REACH_STEPS, || strategy.reachable()))?
-        {
+        if let Some(states) = self.effort.attempt_within(REACH_STEPS, 4, || strategy.reachable())? {
             strategy.states = strategy.states.and(&states)?;
         }
-        tracing::debug!(work = strategy.manager().work(), "reached");
-        if let Some(rehearsed) = self.effort.attempt(2, || self.rehearse(&strategy))? {
+
+        // Without the rehearsal a circuit is often a hundred times larger, so it may take all that is left.
+        if let Some(rehearsed) = self.effort.attempt(1, || self.rehearse(&strategy))? {
             let free = strategy.allowed.node_count() < MAX_RETHOUGHT_NODES;
             let confined = self
                 .effort
                 .attempt(8, || free.then(|| strategy.confined(rehearsed.states.clone(), self.ports)).transpose())?;
             strategy = confined.flatten().unwrap_or(rehearsed);
-            tracing::debug!(work = strategy.manager().work(), "rehearsed");
         }
         self.build(strategy)
     }
@@ -110,7 +110,7 @@ impl Realiser<'_> {
         let (manager, expendable) = (strategy.manager(), self.expendable(strategy));
         let settle = |relation: &Bdd, care: &Bdd, unknowns: Vec<Var>| {
             let mut choice = Choice::new(relation, care, unknowns.clone())?;
-            self.effort.attempt(6, || choice.forget_most(&expendable))?;
+            self.effort.attempt_within(FORGET_STEPS, 16, || choice.forget_most(&expendable))?;
             let mut equations = Vec::new();
             for unknown in unknowns {
                 let mut interval = choice.interval(unknown)?;
@@ -119,13 +119,14 @@ impl Realiser<'_> {
                 choice.fix(unknown, &function)?;
                 equations.push(manager.literal(unknown, true).iff(&function)?);
             }
+
             manager.all(equations)
         };
         let allowed = settle(&strategy.allowed, &strategy.states, self.ports.drives.clone())?;
         let care = manager.all([&strategy.states, &allowed, &strategy.open])?;
         let update = settle(&strategy.update, &care, strategy.memory.iter().map(|register| register.next).collect())?;
         let rehearsed = Strategy { allowed, update, ..strategy.clone() };
-        tracing::debug!(work = manager.work(), "settled");
+
         let reached = self.effort.attempt(1, || rehearsed.reachable())?;
         Ok(Strategy { states: manager.all(reached.iter().chain([&strategy.states]))?, ..rehearsed })
     }
@@ -143,7 +144,7 @@ impl Realiser<'_> {
         self.ports.reads.iter().chain(kept).for_each(|&variable| _ = network.gates.leaf(variable));
 
         let mut choice = Choice::new(&strategy.allowed, &strategy.states, self.ports.drives.clone())?;
-        self.effort.attempt(4, || choice.forget_most(&network.expendable))?;
+        self.effort.attempt_within(FORGET_STEPS, 8, || choice.forget_most(&network.expendable))?;
         let mut outputs = Vec::new();
         for &output in &self.ports.drives {
             let lit = network.add(choice.interval(output)?)?;

@@ -34,7 +34,7 @@ impl<'a> Search<'a> {
     /// Makes the first circuit and its variants. Once there is a circuit, no limit is an error any more.
     pub fn new(game: &'a Game, ports: &'a Ports, solved: &Phases, budget: &Budget) -> Result<Self, Limit> {
         let (manager, before) = (&game.manager, game.manager.work());
-        let best = realised(game, ports, solved, Style::default(), &Effort::new(manager, FIRST_STEPS, budget, 0.7))?;
+        let best = realised(game, ports, solved, Style::default(), &Effort::new(manager, FIRST_STEPS, budget, 0.8))?;
         let (effort, cost) = (Effort::new(manager, FURTHER_STEPS, budget, 0.2), manager.work() - before);
         let mut search = Self { game, ports, effort, cost, best };
         if !search.best.origin.memory.is_empty() {
@@ -99,14 +99,14 @@ impl<'a> Search<'a> {
     fn recode(&mut self, table: &Table, encoding: Encoding) {
         let (ports, states, width) = (self.ports, table.len(), encoding.width(table.len()));
         let memory: Vec<Register> = (0..width).map(|_| Register::at_top(&self.game.manager)).collect();
-        let style = Style { encoding, ..Style::default() };
+        let (style, promising) = (Style { encoding, ..Style::default() }, self.best.circuit.size() * 3 / 2 + 2);
         let mut size_with = |codes: &[Vec<bool>]| {
             self.consider(|effort| Realiser { ports, effort, style }.build(table.encoded(&memory, codes)?))
         };
         let exchanging = encoding == Encoding::Binary && states <= MAX_RECODED;
         let count = if exchanging { 1 << width } else { states };
         let mut codes: Vec<Vec<bool>> = (0..count).map(|state| encoding.code(state, states).collect()).collect();
-        let Some(mut size) = size_with(&codes).filter(|_| exchanging) else { return };
+        let Some(mut size) = size_with(&codes).filter(|&size| exchanging && size <= promising) else { return };
         for (a, b) in (1..states).flat_map(|a| (a + 1..count).map(move |b| (a, b))) {
             codes.swap(a, b);
             match size_with(&codes) {
