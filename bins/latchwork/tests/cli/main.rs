@@ -2,6 +2,7 @@
 
 mod batch;
 mod cases;
+mod formats;
 mod synth;
 
 use std::path::Path;

@@ -1,0 +1,46 @@
+//! The formats that the program writes, and its choice of an external checker.
+
+use crate::Desk;
+
+/// An arbiter that never grants.
+const IDLE: &str = "aag 2 2 0 2 0\n2\n4\n0\n0\n";
+
+impl Desk {
+    fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.0.path().join(name)).unwrap()).into_owned()
+    }
+}
+
+#[test]
+fn the_extension_chooses_a_circuits_format() {
+    let desk = Desk::with_fixture("arbiter.tlsf");
+    for (file, mark) in [("a.aag", "aag "), ("a.aig", "aig "), ("top.v", "module top ("), ("a.svg", "<svg ")] {
+        assert_eq!(desk.run(&format!("synth arbiter.tlsf --engine search -o {file}")).out, "REALIZABLE\n");
+        assert!(desk.read(file).lines().any(|line| line.starts_with(mark)), "{file}");
+    }
+    assert_eq!(desk.run("check arbiter.tlsf a.aig").first_line(), "HOLDS");
+}
+
+#[test]
+fn a_violation_names_its_line_and_can_be_dumped() {
+    let desk = Desk::with_fixture("arbiter.tlsf");
+    desk.write("idle.aag", IDLE);
+    let run = desk.run("check arbiter.tlsf idle.aag --vcd trace.vcd");
+    assert!(run.status == 1 && run.out.starts_with("VIOLATED\nGUARANTEE on line 23 fails"), "{}", run.out);
+    assert!(desk.read("trace.vcd").contains(" g_1 $end"));
+}
+
+#[test]
+fn a_missing_external_checker_is_an_error() {
+    let desk = Desk::with_fixture("arbiter.tlsf");
+    desk.write("idle.aag", IDLE);
+    let run = desk.run("check arbiter.tlsf idle.aag --backend nuxmv --nuxmv ./absent");
+    assert!(run.status == 2 && run.out.is_empty() && run.log.contains("`./absent` was not found"), "{}", run.log);
+}
+
+#[test]
+fn a_specification_becomes_an_smv_model() {
+    let run = Desk::with_fixture("arbiter.tlsf").run("convert arbiter.tlsf -p n=1 --to smv");
+    let expected = "MODULE main\nVAR i_r_0 : boolean;\nVAR o_g_0 : boolean;\nLTLSPEC\n  (G (i_r_0 -> (F o_g_0)))\n";
+    assert_eq!(run.out, expected);
+}
