@@ -96,6 +96,12 @@ impl Spec {
         self.domain.as_deref().filter(|_| self.is_table)
     }
 
+    /// Whether two examples give different results for the same arguments.
+    pub fn has_conflicting_examples(&self) -> bool {
+        let mut arguments = FxHashSet::default();
+        !self.examples().unwrap_or_default().iter().all(|row| arguments.insert(&row[..row.len() - 1]))
+    }
+
     /// Whether no call has another among its arguments, so that a point fixes where the functions are evaluated.
     pub fn is_flat(&self) -> bool {
         self.formula.calls().iter().all(|call| call.args().iter().all(|arg| !arg.has(kind::UNKNOWN)))

@@ -129,6 +129,7 @@ impl Strategy {
 
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion, Undecided> {
         match self {
+            _ if context.spec.has_conflicting_examples() => Ok(Conclusion::Infeasible),
             Self::Circuit => circuit::run(context),
             Self::Instantiate => instantiate::run(context),
             Self::Horn => horn::run(context, false),

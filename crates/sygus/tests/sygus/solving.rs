@@ -61,7 +61,7 @@ fn arbitrary_examples_are_tabulated() {
 #[test]
 fn infeasibility_is_proved() {
     let cases = [
-        "(synth-fun f ((x Int)) Int) (constraint (= (f 1) 2)) (constraint (= (f 1) 3))",
+        r#"(synth-fun f ((x String)) String) (constraint (= (f "a") "b")) (constraint (= (f "a") "c"))"#,
         "(synth-fun f ((x Int)) Int) (declare-var x Int) (constraint (= (* 2 (f x)) x))",
         "(synth-fun f ((x Int)) Int) (declare-var x Int) (constraint (< (f (+ x x)) (f (* 2 x))))",
         "(synth-fun f ((x Int)) Int ((S Int)) ((S Int (x 1)))) (declare-var x Int) (constraint (> (f x) x))",

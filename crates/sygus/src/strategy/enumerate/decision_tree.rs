@@ -143,7 +143,7 @@ impl<'a> Learner<'a> {
         let condition = bank.term(rule.holes[0], *index);
         let limit = limit.checked_sub(1 + condition.size())?;
         let then = self.subtree(bank, clock, &lanes.and(truth), limit)?;
-        let otherwise = self.subtree(bank, clock, &lanes.without(truth), limit - then.size())?;
+        let otherwise = self.subtree(bank, clock, &lanes.without(truth), limit.checked_sub(then.size())?)?;
         Some(rule.fill(&if swapped { [condition, otherwise, then] } else { [condition, then, otherwise] }))
     }
 }
