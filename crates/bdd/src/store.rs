@@ -325,8 +325,8 @@ impl Store {
             if sifted.is_err() || 4 * self.used >= 3 * size {
                 break sifted;
             }
-            // A pass that pays is not charged for, and earns another.
-            self.sift_credit += 2 * (self.sift_work - spent);
+            // A pass that pays is not charged for, and earns another, up to a few times the other work.
+            self.sift_credit = (self.sift_credit + 2 * (self.sift_work - spent)).min(10 * FREE_SIFTING + 3 * self.work);
         };
         self.cache.fill(([0; 3], TRUE));
         // An order that sifting could hardly improve is trusted for longer.

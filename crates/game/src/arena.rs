@@ -45,9 +45,10 @@ impl Arena {
     pub fn fresh_latches(&mut self, count: usize, near: &[Bdd]) -> Vec<usize> {
         let lowest = near.iter().filter_map(|function| function.support().pop());
         let lowest = lowest.max_by_key(|&variable| self.manager.level(variable));
-        // A latch that copies a variable is of use wherever that one is.
-        let copied =
-            lowest.filter(|&variable| near.iter().all(|function| *function == self.manager.literal(variable, true)));
+        // A latch that copies a signal is of use wherever that is. Copies of latches would form blocks too long to sift.
+        let copied = lowest
+            .filter(|&variable| variable.index() < self.signals.len())
+            .filter(|&variable| near.iter().all(|function| *function == self.manager.literal(variable, true)));
         let add = || match (copied, lowest) {
             (Some(copied), _) => self.manager.add_variable_beside(copied),
             (None, lowest) => self.manager.add_variable_at(lowest.map_or(0, |variable| self.manager.level(variable))),

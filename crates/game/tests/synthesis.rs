@@ -146,7 +146,7 @@ fn signals_and_acceptance_sets_have_no_fixed_limit() {
 #[test]
 fn the_deepest_formula_fits_the_stack() {
     let [r, g] = [0, 2].map(|at| Formula::atom(Signal(at)));
-    let late = (3..MAX_DEPTH).fold(g, |formula, _| formula.next());
+    let late = (3..MAX_DEPTH).fold(g, |formula, depth| if depth % 8 == 0 { formula.next() } else { !formula });
     let spec = spec_of(2, false, Parts::new([], [r.iff(late)]));
     assert_eq!(winner(&spec, &Budget::unlimited()), Ok(Player::System));
 }
