@@ -30,7 +30,7 @@ pub fn exhaustive(circuit: &Circuit, words: usize) -> Option<Patterns> {
         let (first, end) = (done / 64 * 64, (done / 64 * 64 + 64).min(states.len() * letters));
         all.fill(0);
         for pattern in first..end {
-            let inputs = read.iter().enumerate().map(|(bit, &input)| (input, pattern % letters >> bit & 1 != 0));
+            let inputs = read.iter().enumerate().map(|(bit, &input)| (input, (pattern % letters) >> bit & 1 != 0));
             let latches = (circuit.input_count()..).zip(states[pattern / letters].iter().copied());
             inputs.chain(latches).for_each(|(source, high)| all[source] |= u64::from(high) << (pattern % 64));
         }

@@ -27,7 +27,7 @@ const PATIENCE: (usize, usize) = (300_000, 10_000);
 const FEW_COMPONENTS: usize = 4;
 
 /// The random runs that are tried before BDDs are built.
-const GUESSES: usize = 6;
+const GUESSES: usize = 12;
 
 /// The buffers of one thread.
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl<'a> Search<'a> {
         // Goals that need BDDs wait, since another may be reached at once.
         let mut deferred = Vec::new();
         for goal in (first..self.plan.goals.len()).chain(0..first) {
-            match if self.method == Method::Symbolic { Err(Limit::Work) } else { self.refine(goal) } {
+            match if self.method == Method::Symbolic { Err(Limit::Work) } else { self.refine(goal, false) } {
                 Ok(true) => return Ok(Some(goal)),
                 Ok(false) => {}
                 Err(Limit::Work) => {
@@ -101,9 +101,7 @@ impl<'a> Search<'a> {
             return Ok(Some(goal));
         }
         for goal in deferred {
-            self.space.required.clear();
-            self.space.required.extend(self.plan.required(goal));
-            if self.satisfiable_symbolically(self.space.required.len())? {
+            if self.reaches_symbolically(goal)? {
                 return Ok(Some(goal));
             }
         }
@@ -127,10 +125,11 @@ impl<'a> Search<'a> {
     /// One of `goals` that a random run reaches. The runs are the same each time.
     fn guess(&mut self, goals: &[usize]) -> Result<Option<usize>, Limit> {
         self.finder = Finder::Guess;
-        for length in (1..=GUESSES).filter(|_| !goals.is_empty()) {
+        for seed in (0..GUESSES).filter(|_| !goals.is_empty()) {
             self.budget.check()?;
+            let length = 1 + seed / 2;
             let Workspace { netlist, stimulus, .. } = &mut *self.space;
-            let mut random = ChaCha8Rng::seed_from_u64(length as u64);
+            let mut random = ChaCha8Rng::seed_from_u64(seed as u64);
             stimulus.reset(netlist.inputs, 2 * length, length);
             for (time, input) in (0..2 * length).flat_map(|time| (0..netlist.inputs).map(move |input| (time, input))) {
                 stimulus.set(time, Signal(input as u32), random.random());
@@ -167,13 +166,21 @@ impl<'a> Search<'a> {
         Ok((&tracer.trace, periodic))
     }
 
-    /// Whether a run reaches `goal`. Fails with [`Limit::Work`] where the symbolic search should take it on whole.
-    fn refine(&mut self, goal: usize) -> Result<bool, Limit> {
+    fn reaches_symbolically(&mut self, goal: usize) -> Result<bool, Limit> {
         // With all components, the symbolic search shares its work between goals. A lone goal has nothing to share.
-        let is_lone = self.plan.own_count(goal) > FEW_COMPONENTS;
+        if self.method != Method::Symbolic && self.plan.own_count(goal) > FEW_COMPONENTS {
+            return self.refine(goal, true);
+        }
+        self.space.required.clear();
+        self.space.required.extend(self.plan.required(goal));
+        self.satisfiable_symbolically(self.space.required.len())
+    }
+
+    /// Whether a run reaches `goal`. Fails with [`Limit::Work`] if that needs BDDs and they are not allowed.
+    fn refine(&mut self, goal: usize, allows_bdds: bool) -> Result<bool, Limit> {
         let satisfiable =
             |search: &mut Self, count: usize, meter: &mut Meter<'_>| match search.satisfiable(count, meter) {
-                Err(Limit::Work) if is_lone => search.satisfiable_symbolically(count),
+                Err(Limit::Work) if allows_bdds => search.satisfiable_symbolically(count),
                 outcome => outcome,
             };
         let mut meter = Meter::new(self.patience, self.budget);

@@ -70,3 +70,12 @@ fn the_deepest_formula_fits_on_the_stack() {
     let holds = |output| check(&spec, &Builder::new(0).finish(&[output]), &Budget::unlimited()).decided();
     assert_eq!((holds(Lit::TRUE), holds(Lit::FALSE)), (Some(true), Some(false)));
 }
+
+#[test]
+fn a_goal_that_is_hard_for_bdds_does_not_hide_an_easy_one() {
+    let text = "r1 <-> F[0:2] X ((((r2 <-> X[2] r0) W r0) W !(((F G[1:2] r2) xor r1) | ((G[1:2] F r2) <-> r2))) -> r2)";
+    let spec = Spec::from_formula(text, names("r", 3), ["g"]).unwrap().with_semantics(latchwork_spec::Semantics::Moore);
+    let circuit = Circuit::parse(b"aag 4 1 2 3 1\n2\n4 5\n6 4\n8\n7\n2\n8 7 5\n").unwrap();
+    let (prepared, tight) = (Native::default().prepare(&spec).unwrap(), Budget::unlimited().with_memory(1_000_000));
+    assert_eq!(prepared.holds(&circuit, Player::Environment, &tight).unwrap(), Some(false));
+}
