@@ -1,4 +1,5 @@
 peers := home_directory() / ".cache/latchwork-peers/bin"
+train := "target/release/latchwork-train"
 
 # List the recipes
 default:
@@ -52,3 +53,42 @@ check-reference dir *args: build
 # Read every TLSF instance of a list, and compare it with the recorded formula
 check-tlsf list *args: build install-peers
     PATH="{{peers}}:$PATH" benches/check_tlsf.py --latchwork target/release/latchwork {{list}} {{args}}
+
+# Run the whole loop in a few minutes on the built-in patterns: generate, train, reinforce, evaluate
+demo-loop out="target/demo": build
+    mkdir -p {{out}}
+    {{train}} generate --seed 1 --count 300 --large-share 0 --out {{out}}/test.jsonl
+    {{train}} generate --seed 2 --count 3000 --large-share 0 --max-size 8 --exclude {{out}}/test.jsonl --out {{out}}/train.jsonl
+    {{train}} run fixtures/plans/supervised.toml --data {{out}}/train.jsonl --out {{out}}/supervised
+    {{train}} run fixtures/plans/reinforce.toml --data {{out}}/train.jsonl --from {{out}}/supervised --out {{out}}/reinforced
+    @echo "The most common circuits, then the model before and after reinforcement:"
+    {{train}} eval {{out}}/test.jsonl --common {{out}}/train.jsonl
+    {{train}} eval {{out}}/test.jsonl --model {{out}}/supervised
+    {{train}} eval {{out}}/test.jsonl --model {{out}}/reinforced
+
+# Train the shipped model from DATA/patterns/pool.json, in about 80 minutes of one core; it resumes if stopped
+model data out="target/model": build
+    mkdir -p {{out}}
+    {{train}} generate --patterns {{data}}/patterns/pool.json --seed 1 --count 56444 --large-share 0 --max-size 8 \
+        --exclude {{data}}/patterns/testset.jsonl --exclude {{data}}/patterns/hard.jsonl \
+        --exclude {{data}}/patterns/strix-timeouts.jsonl --exclude {{data}}/syntcomp/small.jsonl --out {{out}}/train.jsonl
+    {{train}} run crates/latchwork/model/1-start.toml --data {{out}}/train.jsonl --out {{out}}/1
+    {{train}} run crates/latchwork/model/2-supervised.toml --data {{out}}/train.jsonl --from {{out}}/1 --out {{out}}/2
+    {{train}} run crates/latchwork/model/3-supervised.toml --data {{out}}/train.jsonl --from {{out}}/2 --out {{out}}/3
+    {{train}} run crates/latchwork/model/4-reinforce.toml --data {{out}}/train.jsonl --from {{out}}/3 --out {{out}}/4
+    cp {{out}}/4/model.safetensors crates/latchwork/model/
+
+# Train as `model` does, then measure pass@k beside supervision alone at equal compute and the most common circuits
+model-figures data out="target/model": (model data out)
+    {{train}} run crates/latchwork/model/4-baseline.toml --data {{out}}/train.jsonl --from {{out}}/3 --out {{out}}/baseline
+    for proposer in "--model {{out}}/4" "--model {{out}}/baseline" "--common {{out}}/train.jsonl"; do echo "$proposer"; \
+        {{train}} eval $proposer {{data}}/patterns/testset.jsonl {{data}}/patterns/hard.jsonl {{data}}/syntcomp/small.jsonl || exit; done
+
+# Make the shipped SyGuS guidance from SMT-LIB files and the SyGuS competition's problems
+train-sygus SMT_DIR SYGUS_DIR: z3
+    cargo build --release -p latchwork-sygus-cli
+    test -d runs/sygus/problems || target/release/latchwork-sygus generate {{SMT_DIR}} --out runs/sygus/problems
+    target/release/latchwork-sygus train runs/sygus/problems/train --held-out runs/sygus/problems/test \
+        $(benches/sygus_bench.py {{SYGUS_DIR}} --skip 40 --sample 200 --list | xargs -I% find % -size -5 | xargs grep -l 'set-logic LIA') \
+        --out runs/sygus --iterations 4 --timeout 0.4
+    cp runs/sygus/guidance.json crates/sygus/guidance.json
