@@ -67,10 +67,25 @@ pub fn winner(spec: &Spec, budget: &Budget) -> Result<Player, Limit> {
 /// The circuit has no names: its inputs are `spec.reads(player)` and its outputs `spec.drives(player)`. It is Moore
 /// if the player moves first.
 pub fn solve(spec: &Spec, budget: &Budget) -> Result<(Player, Circuit), Limit> {
+    solve_for(spec, Wanted::Smallest, budget)
+}
+
+/// Which of the winner's circuits is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// The first, as evidence for the verdict.
+    First,
+    /// The smallest of several.
+    Smallest,
+}
+
+/// Like [`solve`], with a choice of circuit.
+pub fn solve_for(spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<(Player, Circuit), Limit> {
     on_deep_stack(|| {
         let Outcome { winner, games, pinned } = Outcome::new(spec, budget)?;
 
-        let fragments = games.into_iter().map(|game| game.fragment(spec, budget)).collect::<Result<Vec<_>, _>>()?;
+        let fragments =
+            games.into_iter().map(|game| game.fragment(spec, wanted, budget)).collect::<Result<Vec<_>, _>>()?;
         Ok((winner, assemble(spec, winner, &fragments, &pinned)))
     })
 }

@@ -12,7 +12,7 @@ use crate::phase::{Phases, with_few_events};
 use crate::search::Search;
 use crate::strategy::Ports;
 use crate::term::{Term, Terms};
-use crate::{normal, order};
+use crate::{Wanted, normal, order};
 
 /// The BDD steps that a translation may take if there is another to fall back on.
 const TRIAL_STEPS: u64 = 30_000;
@@ -80,15 +80,17 @@ impl Part {
     }
 
     /// The smallest circuit that was found for the winner.
-    pub fn fragment(self, spec: &Spec, budget: &Budget) -> Result<Fragment, Limit> {
+    pub fn fragment(self, spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<Fragment, Limit> {
         let Self { formula, order, recalls, mut solved } = self;
-        let mut best = solved.fragment(spec, budget)?;
-        let other = recalls.into_iter().find(|&recall| recall != solved.translation.recall);
+        let mut best = solved.fragment(spec, wanted, budget)?;
+        let other =
+            recalls.into_iter().find(|&recall| wanted == Wanted::Smallest && recall != solved.translation.recall);
         if let Some(recall) = other.filter(|_| best.circuit.size() > 1 && solved.game.manager.work() < CHEAP_STEPS) {
             let budget = crate::effort::portion(budget, 0.15);
             let translation = Translation::new(&formula, &order, recall, TRIAL_STEPS, &budget);
-            let fragment = translation
-                .and_then(|translation| Solved::new(spec, translation, CHEAP_STEPS / 4)?.fragment(spec, &budget));
+            let fragment = translation.and_then(|translation| {
+                Solved::new(spec, translation, CHEAP_STEPS / 4)?.fragment(spec, wanted, &budget)
+            });
             best = fragment.ok().filter(|fragment| fragment.circuit.size() < best.circuit.size()).unwrap_or(best);
         }
         Ok(best)
@@ -110,14 +112,14 @@ impl Solved {
         Ok(Self { translation, game, phases })
     }
 
-    fn fragment(&mut self, spec: &Spec, budget: &Budget) -> Result<Fragment, Limit> {
+    fn fragment(&mut self, spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<Fragment, Limit> {
         let (Translation { arena, terms, condition, .. }, winner) = (&mut self.translation, self.phases.winner());
         let signals = |player| {
             arena.signals.iter().copied().filter(|(signal, _)| spec.drives(player).contains(&signal.index())).unzip()
         };
         let ((reads, read_variables), (drives, driven_variables)) = (signals(winner.opponent()), signals(winner));
         let ports = Ports { reads: read_variables, drives: driven_variables, moore: spec.moves_first(winner) };
-        let mut search = Search::new(&self.game, &ports, &self.phases, budget)?;
+        let mut search = Search::new(&self.game, &ports, &self.phases, wanted, budget)?;
         if self.phases.phases.len() > 1 {
             // A strategy that counts on no later phase needs no memory for it.
             search.consider_solution(|| {

@@ -3,6 +3,7 @@
 use latchwork_aiger::Circuit;
 use latchwork_budget::{Budget, Limit};
 
+use crate::Wanted;
 use crate::effort::Effort;
 use crate::encoding::Encoding;
 use crate::extract::Extractor;
@@ -32,10 +33,17 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// Makes the first circuit and its variants. Once there is a circuit, no limit is an error any more.
-    pub fn new(game: &'a Game, ports: &'a Ports, solved: &Phases, budget: &Budget) -> Result<Self, Limit> {
+    pub fn new(
+        game: &'a Game,
+        ports: &'a Ports,
+        solved: &Phases,
+        wanted: Wanted,
+        budget: &Budget,
+    ) -> Result<Self, Limit> {
         let (manager, before) = (&game.manager, game.manager.work());
         let best = realised(game, ports, solved, Style::default(), &Effort::new(manager, FIRST_STEPS, budget, 0.8))?;
-        let (effort, cost) = (Effort::new(manager, FURTHER_STEPS, budget, 0.2), manager.work() - before);
+        let further = if wanted == Wanted::Smallest { FURTHER_STEPS } else { 0 };
+        let (effort, cost) = (Effort::new(manager, further, budget, 0.2), manager.work() - before);
         let mut search = Self { game, ports, effort, cost, best };
         if !search.best.origin.memory.is_empty() {
             search.consider_style(solved, Style { encoding: Encoding::OneHot, ..Style::default() });

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use latchwork_aiger::Circuit;
 use latchwork_budget::{Budget, Limit};
+use latchwork_game::Wanted;
 use latchwork_spec::{Player, Spec};
 use latchwork_verify::{Prepared, Verdict, aligned};
 
@@ -66,6 +67,12 @@ pub struct Options {
     pub interim: Option<Sender<Solution>>,
 }
 
+impl Options {
+    fn wanted(&self) -> Wanted {
+        if self.shrink == Some(Duration::ZERO) { Wanted::First } else { Wanted::Smallest }
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
@@ -84,10 +91,10 @@ pub fn race(
     let solution = match options.engine {
         Choice::Model => return consult(prepared, model, budget),
         Choice::Search => return search.run(&Effort::new(budget)).or_else(|error| search.best().cloned().ok_or(error)),
-        Choice::Game => play(prepared, options.verify, budget)?,
+        Choice::Game => play_then_prove(prepared, options.wanted(), budget, options.verify.then_some(budget))?,
         Choice::Auto => {
             // The model is slower than a short search, so it is only worth asking if size matters.
-            if options.shrink != Some(Duration::ZERO) {
+            if options.wanted() == Wanted::Smallest {
                 match consult(prepared, model, budget) {
                     Ok(solution) => search.offer(solution),
                     Err(Error::NoProposal(_)) => {}
@@ -128,11 +135,16 @@ pub fn minimize(
 
 /// The game engine's solution, as it stands.
 pub fn play(prepared: &dyn Prepared, verify: bool, budget: &Budget) -> Result<Solution, Error> {
-    play_then_prove(prepared, budget, verify.then_some(budget))
+    play_then_prove(prepared, Wanted::Smallest, budget, verify.then_some(budget))
 }
 
-fn play_then_prove(prepared: &dyn Prepared, playing: &Budget, proving: Option<&Budget>) -> Result<Solution, Error> {
-    let (player, circuit) = latchwork_game::solve(prepared.spec(), playing)?;
+fn play_then_prove(
+    prepared: &dyn Prepared,
+    wanted: Wanted,
+    playing: &Budget,
+    proving: Option<&Budget>,
+) -> Result<Solution, Error> {
+    let (player, circuit) = latchwork_game::solve_for(prepared.spec(), wanted, playing)?;
     tracing::debug!(size = circuit.size(), "the game is solved");
     match proving {
         Some(budget) => prove(prepared, player, circuit, Engine::Game, budget),
@@ -174,8 +186,9 @@ fn part_of(budget: &Budget, share: f64) -> Budget {
 
 fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -> Result<Solution, Error> {
     let prepared = search.prepared();
-    let effort = Effort::new(&part_of(budget, 0.1).with_time(FIRST_SEARCH.1)).slice(FIRST_SEARCH.0);
-    let size_matters = options.shrink != Some(Duration::ZERO);
+    let size_matters = options.wanted() == Wanted::Smallest;
+    let work = if size_matters { FIRST_SEARCH.0 } else { FIRST_SEARCH.0 / 10 };
+    let effort = Effort::new(&part_of(budget, 0.1).with_time(FIRST_SEARCH.1)).slice(work);
     turn(if size_matters { search.run(&effort) } else { search.decide(&effort) })?;
     if let Some(best) = search.best().cloned() {
         if !best.smallest && size_matters {
@@ -196,12 +209,18 @@ fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -
         }
         let played = if options.threads.get() == 1 {
             let playing = game_budget(part_of(budget, GAME_SHARE).with_time(turn_time));
-            play_then_prove(prepared, &playing, options.verify.then_some(&game_budget(budget.child())))
+            play_then_prove(
+                prepared,
+                options.wanted(),
+                &playing,
+                options.verify.then_some(&game_budget(budget.child())),
+            )
         } else {
             let (playing, waiting) = (game_budget(budget.child()), budget.child());
             thread::scope(|scope| {
                 let game = scope.spawn(|| {
-                    let played = play(prepared, options.verify, &playing);
+                    let played =
+                        play_then_prove(prepared, options.wanted(), &playing, options.verify.then_some(&playing));
                     waiting.cancel();
                     played
                 });

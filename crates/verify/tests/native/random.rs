@@ -149,3 +149,23 @@ proptest! {
         prop_assert_eq!(delayed, plain);
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn methods_agree_on_streett_pairs(
+        lists in vec(vec((vec(formulas(4, 1), 2), 0..4), 0..5), 2),
+        candidates in vec(circuits(2, 3, 6), 4),
+    ) {
+        let list = |list: usize| lists[list].iter().map(|(parts, kind)| {
+            let [a, b] = [0, 1].map(|part| parts[part].clone().finally().globally());
+            match kind {
+                0 => a,
+                1 => !a,
+                _ => a.implies(b),
+            }
+        });
+        verdicts(&Spec::new(Signals::new(["a", "b", "c", "d"]).unwrap(), 2, Parts::new(list(0), list(1))).unwrap(), &candidates);
+    }
+}

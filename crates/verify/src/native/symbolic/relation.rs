@@ -48,3 +48,13 @@ impl Relation {
         self.0.iter().try_fold(set.clone(), |set, (part, variables)| set.and_exists(part, variables))
     }
 }
+
+/// A function that agrees with `function` on `care` and is no larger.
+pub fn simplified(function: &Bdd, care: &Bdd) -> Result<Bdd, Limit> {
+    let restricted = function.restrict(care)?;
+    Ok(if restricted == *function || restricted.node_count() <= function.node_count() {
+        restricted
+    } else {
+        function.clone()
+    })
+}

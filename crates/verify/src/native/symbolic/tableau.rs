@@ -2,6 +2,7 @@
 //!
 //! Each subformula that can be handed to the next step has a bit that says "this is owed now". Owing more never
 //! helps, so the constraints are implications, and the sets that they lead to are monotone in those bits and small.
+//! `G F` and `F G` of propositions need no bits.
 
 use latchwork_bdd::{Bdd, Manager};
 use latchwork_budget::Limit;
@@ -17,11 +18,14 @@ pub struct Tableau {
     pub constraints: Vec<Bdd>,
     /// Conditions on steps, each of which has to hold again and again.
     pub fairness: Vec<Bdd>,
+    /// Streett pairs: the first condition holds from some step on, or the second again and again.
+    pub pairs: Vec<(Bdd, Bdd)>,
 }
 
 impl Tableau {
     pub fn new(manager: &Manager) -> Self {
-        Self { bits: Vec::new(), initial: manager.constant(true), constraints: Vec::new(), fairness: Vec::new() }
+        let (constraints, fairness, pairs) = Default::default();
+        Self { bits: Vec::new(), initial: manager.constant(true), constraints, fairness, pairs }
     }
 
     /// Also requires `formula`. `new_bit` supplies variables, and is told the level that would suit them.
@@ -41,10 +45,31 @@ impl Tableau {
             bits: FxHashMap::default(),
         };
         let formula = formula.normalised();
-        let (owed, _) = unfolder.obligation(&formula)?;
-        self.initial = self.initial.and(&manager.literal(owed, true))?;
-        Ok(())
+        operands(&formula, Op::And).iter().try_for_each(|conjunct| unfolder.require_now(conjunct))
     }
+
+    /// Adds a bit that rises at some step and then stays high. Returns the states in which it is high.
+    pub fn add_settling(&mut self, bit: Bit) -> Result<Bdd, Limit> {
+        let [now, next] = [bit.0, bit.1].map(|var| self.initial.manager().literal(var, true));
+        self.bits.push(bit);
+        self.constraints.push(next.or(&!&now)?);
+        self.fairness.push(now.clone());
+        Ok(now)
+    }
+}
+
+/// The operands of `formula` if its operator is `op`, or else the formula itself.
+fn operands(formula: &Formula, op: Op) -> &[Formula] {
+    if formula.op() == op { formula.operands() } else { std::slice::from_ref(formula) }
+}
+
+/// The proposition under the two operators, and under any `X`, which make no difference there.
+fn proposition_under(formula: &Formula, ops: [Op; 2]) -> Option<&Formula> {
+    let mut inner = ops.iter().try_fold(formula, |outer, &op| (outer.op() == op).then(|| &outer.operands()[0]))?;
+    while inner.op() == Op::Next {
+        inner = &inner.operands()[0];
+    }
+    inner.is_propositional().then_some(inner)
 }
 
 struct Unfolder<'a> {
@@ -57,6 +82,23 @@ struct Unfolder<'a> {
 }
 
 impl Unfolder<'_> {
+    fn require_now(&mut self, formula: &Formula) -> Result<(), Limit> {
+        let options = operands(formula, Op::Or);
+        let under = |ops| options.iter().filter_map(|option| proposition_under(option, ops)).collect::<Vec<_>>();
+        let (lasting, recurring) = (under([Op::Finally, Op::Globally]), under([Op::Globally, Op::Finally]));
+        if lasting.len() > 1 || lasting.len() + recurring.len() < options.len() {
+            let (owed, _) = self.obligation(formula)?;
+            self.tableau.initial = self.tableau.initial.and(&self.manager.literal(owed, true))?;
+            return Ok(());
+        }
+        let recurring = self.unfold(&Formula::any(recurring.into_iter().cloned()))?;
+        match lasting.first().map(|lasting| self.unfold(lasting)).transpose()? {
+            Some(lasting) => self.tableau.pairs.push((lasting, recurring)),
+            None => self.tableau.fairness.push(recurring),
+        }
+        Ok(())
+    }
+
     /// A bit for `formula`, just below the variables of `near`.
     fn bit(&mut self, formula: &Formula, near: &Bdd) -> Bit {
         let below = near.support().last().map_or(self.manager.variable_count(), |&var| self.manager.level(var) + 1);
