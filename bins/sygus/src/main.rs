@@ -85,6 +85,9 @@ enum Command {
         /// The most parameters of a function
         #[arg(long, default_value_t = 8, value_name = "N")]
         max_arity: usize,
+        /// Take generalisations of every height in turn, instead of the tallest first
+        #[arg(long)]
+        mix_heights: bool,
         /// The time for one file
         #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "2")]
         timeout: Duration,
@@ -167,9 +170,15 @@ fn run(command: Command, mut options: Options) -> Result<(String, u8), Error> {
             let problem = Problem::load(&problem)?;
             Ok(describe_verdict(check(&problem, &problem.load_solution(&answer)?, &options, &budget)?))
         }
-        Command::Generate { sources, out, per_source, max_arity, timeout } => {
-            let generation =
-                Generation { sources, folder: out, per_source: per_source.get(), max_arity, time: timeout };
+        Command::Generate { sources, out, per_source, max_arity, mix_heights, timeout } => {
+            let generation = Generation {
+                sources,
+                folder: out,
+                per_source: per_source.get(),
+                max_arity,
+                mix_heights,
+                time: timeout,
+            };
             let [train, test] = generation.run(&options)?;
             Ok((format!("{train} problems for training, {test} for testing"), SUCCESS))
         }

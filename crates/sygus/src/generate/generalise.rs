@@ -65,9 +65,9 @@ pub(super) struct Abstraction<'a> {
 }
 
 impl<'a> Abstraction<'a> {
-    /// Generalises pairs of integer subterms of which neither holds the other. The tallest generalisation comes first,
-    /// then one of each lower height, and so on in turn: those of one height tend to be much alike.
-    pub fn all(assertions: &'a [Term], max_arity: usize) -> Vec<Self> {
+    /// Generalises pairs of integer subterms of which neither holds the other. The tallest generalisations come first.
+    /// With `mix_heights`, the heights take turns instead, from the tallest down.
+    pub fn all(assertions: &'a [Term], max_arity: usize, mix_heights: bool) -> Vec<Self> {
         let eligible =
             |t: &Term| t.sort() == Sort::Int && t.op().is_some() && t.size() <= MAX_SIZE && !t.has(kind::QUANTIFIER);
         let sites =
@@ -100,7 +100,7 @@ impl<'a> Abstraction<'a> {
         let in_turn = |abstraction: Self| {
             let height = abstraction.general.pattern.depth();
             let turn = turns.entry(height).or_default();
-            *turn += 1;
+            *turn += usize::from(mix_heights);
             ((*turn, Reverse(height)), abstraction)
         };
         let mut ranked: Vec<_> = all.into_iter().map(in_turn).collect();
@@ -128,8 +128,19 @@ mod tests {
     #[test]
     fn the_tallest_generalisation_replaces_its_instances() {
         let formula = read_assertions("(assert (= (* 10 1) (+ (* 2 1) 8))) (assert (= (+ (* 1 3) 5) 8))").unwrap();
-        let tallest = &Abstraction::all(formula.args(), 8)[0];
+        let tallest = &Abstraction::all(formula.args(), 8, false)[0];
         assert_eq!(format!("{:?}", tallest.general.body()), "(+ (* p0 p1) p2)");
         assert_eq!(format!("{:?}", tallest.apply(formula.args())), "(and (= (* 10 1) (f0 2 1 8)) (= (f0 1 3 5) 8))");
+    }
+
+    #[test]
+    fn heights_fall_unless_they_are_mixed() {
+        let formula = read_assertions("(assert (= (* 10 1) (+ (* 2 1) 8))) (assert (= (+ (* 1 3) 5) 8))").unwrap();
+        let heights = |mix| -> Vec<_> {
+            Abstraction::all(formula.args(), 8, mix).iter().map(|each| each.general.pattern.depth()).collect()
+        };
+        let (falling, mixed) = (heights(false), heights(true));
+        assert!(falling.is_sorted_by(|a, b| a >= b) && falling[0] == falling[1], "{falling:?}");
+        assert!(mixed[0] == falling[0] && mixed[1] < mixed[0] && mixed[2] == mixed[0], "{mixed:?}");
     }
 }

@@ -38,6 +38,8 @@ pub struct Generation {
     pub per_source: usize,
     /// The most parameters of a function.
     pub max_arity: usize,
+    /// Takes generalisations of every height in turn, instead of the tallest first.
+    pub mix_heights: bool,
     /// The time for one source.
     pub time: Duration,
 }
@@ -93,9 +95,8 @@ impl Generation {
         });
         let assertions = binary.operands(Op::And);
         let mut seen = FxHashSet::default();
-        for abstraction in
-            Abstraction::all(&assertions, self.max_arity).iter().take(ATTEMPTS.saturating_mul(self.per_source))
-        {
+        let abstractions = Abstraction::all(&assertions, self.max_arity, self.mix_heights);
+        for abstraction in abstractions.iter().take(ATTEMPTS.saturating_mul(self.per_source)) {
             clock.poll()?;
             let (general, abstracted) = (&abstraction.general, abstraction.apply(&assertions));
             if !seen.insert(abstracted.clone()) {

@@ -11,8 +11,14 @@ fn generated_problems_are_solvable_not_trivial_and_can_be_learned_from() {
     let (folder, options) = (tempfile::tempdir().unwrap(), Options::default());
     let [train, test, run] = ["train", "test", "run"].map(|name| folder.path().join(name));
     let time = Duration::from_secs(60);
-    let generation =
-        Generation { sources: vec![fixture("smt")], folder: folder.path().into(), per_source: 1, max_arity: 3, time };
+    let generation = Generation {
+        sources: vec![fixture("smt")],
+        folder: folder.path().into(),
+        per_source: 1,
+        max_arity: 3,
+        mix_heights: false,
+        time,
+    };
     assert_eq!(generation.run(&options).unwrap(), [1, 1]);
     assert!(generation.run(&options).is_err());
     for entry in [&train, &test].into_iter().flat_map(|side| fs::read_dir(side).unwrap()) {
