@@ -1,5 +1,6 @@
 peers := home_directory() / ".cache/latchwork-peers/bin"
 train := "target/release/latchwork-train"
+evaluation_sets := "patterns/testset.jsonl patterns/hard.jsonl patterns/strix-timeouts.jsonl syntcomp/small.jsonl"
 
 # List the recipes
 default:
@@ -59,30 +60,32 @@ demo-loop out="target/demo": build
     mkdir -p {{out}}
     {{train}} generate --seed 1 --count 300 --large-share 0 --out {{out}}/test.jsonl
     {{train}} generate --seed 2 --count 3000 --large-share 0 --max-size 8 --exclude {{out}}/test.jsonl --out {{out}}/train.jsonl
-    {{train}} run fixtures/plans/supervised.toml --data {{out}}/train.jsonl --out {{out}}/supervised
-    {{train}} run fixtures/plans/reinforce.toml --data {{out}}/train.jsonl --from {{out}}/supervised --out {{out}}/reinforced
+    {{train}} run fixtures/plans/supervised.toml --data {{out}}/train.jsonl --exclude {{out}}/test.jsonl --out {{out}}/supervised
+    {{train}} run fixtures/plans/reinforce.toml --data {{out}}/train.jsonl --exclude {{out}}/test.jsonl --from {{out}}/supervised --out {{out}}/reinforced
     @echo "The most common circuits, then the model before and after reinforcement:"
     {{train}} eval {{out}}/test.jsonl --common {{out}}/train.jsonl
     {{train}} eval {{out}}/test.jsonl --model {{out}}/supervised
     {{train}} eval {{out}}/test.jsonl --model {{out}}/reinforced
 
-# Train the shipped model from DATA/patterns/pool.json, in about 80 minutes of one core; it resumes if stopped
-model data out="target/model": build
+# Train the shipped model from DATA/patterns/pool.json, in about 45 minutes of one core; it resumes if stopped
+model data out="target/model": build && (stage data out "1-start") (stage data out "2-supervised" "1-start") (stage data out "3-reinforce" "2-supervised") (ship out)
     mkdir -p {{out}}
     {{train}} generate --patterns {{data}}/patterns/pool.json --seed 1 --count 56444 --large-share 0 --max-size 8 \
-        --exclude {{data}}/patterns/testset.jsonl --exclude {{data}}/patterns/hard.jsonl \
-        --exclude {{data}}/patterns/strix-timeouts.jsonl --exclude {{data}}/syntcomp/small.jsonl --out {{out}}/train.jsonl
-    {{train}} run crates/latchwork/model/1-start.toml --data {{out}}/train.jsonl --out {{out}}/1
-    {{train}} run crates/latchwork/model/2-supervised.toml --data {{out}}/train.jsonl --from {{out}}/1 --out {{out}}/2
-    {{train}} run crates/latchwork/model/3-supervised.toml --data {{out}}/train.jsonl --from {{out}}/2 --out {{out}}/3
-    {{train}} run crates/latchwork/model/4-reinforce.toml --data {{out}}/train.jsonl --from {{out}}/3 --out {{out}}/4
-    cp {{out}}/4/model.safetensors crates/latchwork/model/
+        {{prepend('--exclude=' + data + '/', evaluation_sets)}} --out {{out}}/train.jsonl
 
 # Train as `model` does, then measure pass@k beside supervision alone at equal compute and the most common circuits
-model-figures data out="target/model": (model data out)
-    {{train}} run crates/latchwork/model/4-baseline.toml --data {{out}}/train.jsonl --from {{out}}/3 --out {{out}}/baseline
-    for proposer in "--model {{out}}/4" "--model {{out}}/baseline" "--common {{out}}/train.jsonl"; do echo "$proposer"; \
+model-figures data out="target/model": (model data out) (stage data out "3-baseline" "2-supervised")
+    for proposer in "--model {{out}}/3-reinforce" "--model {{out}}/3-baseline" "--common {{out}}/train.jsonl"; do echo "$proposer"; \
         {{train}} eval $proposer {{data}}/patterns/testset.jsonl {{data}}/patterns/hard.jsonl {{data}}/syntcomp/small.jsonl || exit; done
+
+[private]
+stage data out plan origin="":
+    {{train}} run crates/latchwork/model/{{plan}}.toml --data {{out}}/train.jsonl --out {{out}}/{{plan}} \
+        {{prepend('--exclude=' + data + '/', evaluation_sets)}} {{prepend('--from=' + out + '/', origin)}}
+
+[private]
+ship out:
+    cp {{out}}/3-reinforce/model.safetensors crates/latchwork/model/
 
 # Make the shipped SyGuS guidance from SMT-LIB files and the SyGuS competition's problems
 train-sygus SMT_DIR SYGUS_DIR: z3

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::ensure;
-use latchwork_data::{Fingerprint, Generation, LARGE, Pool, Symbolic, Tally, read_specs};
-use rayon::prelude::*;
+use latchwork_data::{Generation, LARGE, Pool, Symbolic, Tally};
+
+use crate::options::ExcludeOption;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,9 +22,8 @@ pub struct Args {
     /// A pool of patterns, as `mine` prints it [default: the built-in catalogue]
     #[arg(long, value_name = "FILE.json")]
     patterns: Option<PathBuf>,
-    /// Keep the specifications of this file out, whatever their signal names and order of properties
-    #[arg(long, value_name = "FILE.jsonl")]
-    exclude: Vec<PathBuf>,
+    #[command(flatten)]
+    exclude: ExcludeOption,
     /// The least share of circuits of size 4 or more [default: a third]
     #[arg(long, value_name = "SHARE")]
     large_share: Option<f64>,
@@ -47,10 +47,7 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     let open = args.open.unwrap_or_else(|| args.out.with_extension("open.jsonl"));
     ensure!(open != args.out, "--open and --out must differ");
     let pool = args.patterns.as_deref().map_or_else(|| Ok(Pool::catalogue()), Pool::read)?;
-    let mut excluded = Vec::new();
-    for path in &args.exclude {
-        excluded.par_extend(read_specs(path)?.par_iter().map(Fingerprint::of));
-    }
+    let excluded = args.exclude.fingerprints()?;
     let generation = Generation { count: args.count, seed: args.seed, large_share, max_size: args.max_size, excluded };
     let timeout = Duration::try_from_secs_f64(args.teacher_timeout)?;
     let teacher = Symbolic { timeout, shrink_work: args.shrink_work, ..Symbolic::default() };

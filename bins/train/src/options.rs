@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use latchwork_data::{Fingerprint, read_specs};
 use latchwork_propose::Model;
 use latchwork_verify::{Native, Nuxmv, Verifier};
 
@@ -18,6 +19,23 @@ impl ModelOption {
             Some(folder) => Ok(latchwork_trainer::read_model(folder)?),
             None => Ok(Model::from_bytes(latchwork::MODEL)?),
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ExcludeOption {
+    /// Make none of this file's specifications, whatever their signal names and order of properties
+    #[arg(long, value_name = "FILE.jsonl")]
+    exclude: Vec<PathBuf>,
+}
+
+impl ExcludeOption {
+    pub fn fingerprints(&self) -> anyhow::Result<Vec<Fingerprint>> {
+        let mut fingerprints = Vec::new();
+        for path in &self.exclude {
+            fingerprints.extend(read_specs(path)?.iter().map(Fingerprint::of));
+        }
+        Ok(fingerprints)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use latchwork_trainer::{Entry, Plan, Run, Samples, Step};
 
-use crate::options::BackendOption;
+use crate::options::{BackendOption, ExcludeOption};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +26,8 @@ pub struct Args {
     #[arg(long)]
     steps: Option<u32>,
     #[command(flatten)]
+    exclude: ExcludeOption,
+    #[command(flatten)]
     backend: BackendOption,
 }
 
@@ -33,7 +35,9 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     let plan = Plan::read(&args.plan)?;
     let plan = Plan { seed: args.seed.unwrap_or(plan.seed), steps: args.steps.unwrap_or(plan.steps), ..plan };
     let (verifier, steps, proposes) = (args.backend.verifier()?, plan.steps, plan.beam > 0);
+    let excluded = args.exclude.fingerprints()?;
     let mut run = Run::open(plan, &Samples::read(&args.data)?, &*verifier, &args.out, args.from.as_deref())?;
+    run.exclude(excluded);
     eprintln!(
         "{} weights; {} records to train on, {} more do not fit; {} of {steps} steps done",
         run.model().parameter_count(),

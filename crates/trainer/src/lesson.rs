@@ -3,8 +3,11 @@
 //! Invariant: a target is the record's own label, or a circuit that the checker proved for the very specification
 //! that the model reads.
 
+use std::collections::HashSet;
+
 use latchwork_aiger::{Circuit, Lit};
 use latchwork_budget::Budget;
+use latchwork_data::Fingerprint;
 use latchwork_ltl::{Formula, Signal};
 use latchwork_models::{Example, Model};
 use latchwork_propose::{Proposal, Query, beam_search};
@@ -23,6 +26,8 @@ pub struct Tutor<'a> {
     pub samples: &'a Samples,
     /// Where variations take their guarantees from.
     pub donors: &'a [Sample],
+    /// What a variation must not turn into.
+    pub excluded: &'a HashSet<Fingerprint>,
     pub judge: Judge<'a>,
     pub model: &'a Model,
 }
@@ -70,7 +75,7 @@ impl Tutor<'_> {
                 }
             }
         }
-        Ok(kept)
+        if self.excluded.contains(&Fingerprint::of(kept.spec())) { self.judge.hear(spec) } else { Ok(kept) }
     }
 }
 
@@ -156,12 +161,17 @@ mod tests {
         let (native, plan) = (Native::default(), Plan { variations: 1, ..Plan::default() });
         let donors = &samples.all().unwrap();
         let model = Model::new(latchwork_propose::config(Architecture::TINY, Default::default()), 0).unwrap();
-        let tutor = Tutor { plan: &plan, samples: &samples, donors, judge: Judge::new(&native, 60.), model: &model };
+        let (judge, excluded) = (Judge::new(&native, 60.), &HashSet::new());
+        let tutor = Tutor { plan: &plan, samples: &samples, donors, excluded, judge, model: &model };
         let ((original, label), mut random) = (samples.labelled(0).unwrap(), ChaCha8Rng::seed_from_u64(0));
         let varied: Vec<_> = (0..100).map(|_| tutor.varied(&original, &label, &mut random).unwrap()).collect();
         assert!((10..80).contains(&varied.iter().filter(|hearing| *hearing.spec() != original).count()));
         for mut hearing in varied.iter().map(|hearing| tutor.judge.hear(hearing.spec()).unwrap()) {
             assert!(hearing.proves(&label).unwrap() && !hearing.proves(&wires([1, 1, 0])).unwrap());
         }
+
+        let excluded = &varied.iter().map(|hearing| Fingerprint::of(hearing.spec())).collect();
+        let (tutor, mut random) = (Tutor { excluded, ..tutor }, ChaCha8Rng::seed_from_u64(0));
+        assert!((0..100).all(|_| *tutor.varied(&original, &label, &mut random).unwrap().spec() == original));
     }
 }

@@ -3,10 +3,12 @@
 //! Invariant: a step depends only on plan, data, weights and its own number. So a run that resumes from a checkpoint,
 //! on any number of threads, ends with the weights of one that was never stopped, unless a check runs out of time.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use latchwork_data::Fingerprint;
 use latchwork_models::{Arithmetic, Checkpoint, Gradient, Model, Optimiser};
 use latchwork_propose::Query;
 use latchwork_verify::Verifier;
@@ -65,6 +67,7 @@ pub struct Run<'a> {
     training: Samples,
     donors: Vec<Sample>,
     held_out: Samples,
+    excluded: HashSet<Fingerprint>,
     unfit: usize,
     /// The updates since the last checkpoint.
     recent: Vec<Step>,
@@ -114,10 +117,16 @@ impl<'a> Run<'a> {
             donors: samples.select(fitting.iter().copied().step_by(fitting.len().div_ceil(DONORS))).all()?,
             training: samples.select(fitting),
             held_out: samples.select(0..held_out),
+            excluded: samples.select(0..held_out).all()?.iter().map(|sample| Fingerprint::of(&sample.spec)).collect(),
             recent: Vec::new(),
             order: None,
         };
         run.save().map(|()| run)
+    }
+
+    /// Keeps variations from turning into one of `specs`, as they are kept from the held-out records.
+    pub fn exclude(&mut self, specs: impl IntoIterator<Item = Fingerprint>) {
+        self.excluded.extend(specs);
     }
 
     /// The model as it stands.
@@ -153,8 +162,14 @@ impl<'a> Run<'a> {
         }
         let first = u64::from(done) * u64::from(plan.batch);
         let indices: Vec<usize> = (first..first + u64::from(plan.batch)).map(|draw| self.record(draw)).collect();
-        let tutor =
-            Tutor { plan, samples: &self.training, donors: &self.donors, judge: self.judge, model: self.model() };
+        let tutor = Tutor {
+            plan,
+            samples: &self.training,
+            donors: &self.donors,
+            excluded: &self.excluded,
+            judge: self.judge,
+            model: self.model(),
+        };
         let learn = |(chunk, indices): (usize, &[usize])| {
             let mut random = stream(plan.seed, 2 * (first + (chunk * CHUNK) as u64));
             let (examples, reinforced) = tutor.examples(indices, &mut random)?;
