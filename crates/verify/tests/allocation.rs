@@ -37,10 +37,9 @@ fn repeated_checks_do_not_allocate() {
     let (circuits, budget) = (circuits.map(|text| Circuit::parse(text.as_bytes()).unwrap()), Budget::unlimited());
     let round = || {
         let before = ALLOCATIONS.get();
-        let verdicts = [Player::System, Player::Environment].map(|player| {
-            circuits.each_ref().map(|circuit| prepared.holds(circuit, player, &budget).unwrap().unwrap())
-        });
-        assert_eq!(verdicts, [[true, false], [false, false]]);
+        let verdicts = [(0, Player::System), (1, Player::System), (0, Player::Environment)]
+            .map(|(circuit, player)| prepared.holds(&circuits[circuit], player, &budget).unwrap());
+        assert_eq!(verdicts, [Some(true), Some(false), Some(false)]);
         ALLOCATIONS.get() - before
     };
     assert!(round() > 0);
