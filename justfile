@@ -90,7 +90,7 @@ ship out:
 # Make the shipped SyGuS guidance from SMT-LIB files and the SyGuS competition's problems
 train-sygus SMT_DIR SYGUS_DIR: z3
     cargo build --release -p latchwork-sygus-cli
-    test -d runs/sygus/problems || target/release/latchwork-sygus generate {{SMT_DIR}} --out runs/sygus/problems
+    test -d runs/sygus/problems || target/release/latchwork-sygus generate {{SMT_DIR}} --mix-heights --out runs/sygus/problems
     target/release/latchwork-sygus train runs/sygus/problems/train --held-out runs/sygus/problems/test \
         $(benches/sygus_bench.py {{SYGUS_DIR}} --skip 40 --sample 200 --list | xargs -I% find % -size -5 | xargs grep -l 'set-logic LIA') \
         --out runs/sygus --iterations 4 --timeout 0.4

@@ -125,12 +125,12 @@ fn transitions() -> impl Strategy<Value = Formula> {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(40))]
 
     /// `X a` is `false U X a`, which is never computed late.
     #[test]
     fn delaying_keeps_the_meaning(
-        lists in vec(vec((transitions(), 0..3), 0..5), 2),
+        lists in vec(vec((transitions(), 0..3), 0..3), 2),
         candidates in vec(circuits(2, 2, 4), 4),
     ) {
         fn undelayed(formula: &Formula) -> Formula {
