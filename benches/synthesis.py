@@ -7,6 +7,7 @@ Each line of the list is a spec record, or names a TLSF `file` under tlsf/ besid
 
 import argparse
 import json
+import re
 import resource
 import sys
 import tempfile
@@ -81,9 +82,15 @@ def run_ltlsynt(options: argparse.Namespace, spec: list[str], mode: str, folder:
     if as_json.status or as_ltl.status:
         raise RuntimeError(f"cannot convert {spec}: {as_json.stderr}")
     record, formula = json.loads(as_json.stdout), folder / "formula.ltl"
-    formula.write_text(as_ltl.stdout)
+    # ltlsynt does not match names with capitals against --ins and --outs, so all signals get plain ones.
+    plain = {name: f"s{index}" for index, name in enumerate(record["inputs"] + record["outputs"])}
+    plain |= {f'"{name}"': new for name, new in plain.items()}
+    for operator in "FGMRUWX":
+        plain.pop(operator, None)
+    formula.write_text(re.sub(r'"[^"]*"|\w+', lambda token: plain.get(token[0], token[0]), as_ltl.stdout))
+    inputs, outputs = (",".join(plain[f'"{name}"'] for name in record[side]) for side in ("inputs", "outputs"))
     command = [options.ltlsynt, "--algo=acd", *THEIRS[mode], f"--file={formula}"]
-    command += [f"--ins={','.join(record['inputs'])}", f"--outs={','.join(record['outputs'])}"]
+    command += [f"--ins={inputs}", f"--outs={outputs}"]
     command += [f"--semantics={record.get('semantics', 'mealy').capitalize()}"]
     return answer_of(run(command, options.timeout), options.timeout)
 
