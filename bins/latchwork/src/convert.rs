@@ -39,7 +39,7 @@ impl Args {
                 if spec.semantics() == Semantics::Moore {
                     eprintln!("note: the specification has Moore semantics, which a formula does not record");
                 }
-                spec.formula().display(spec.signals()).to_string()
+                spec.to_ltl()
             }
             Format::Tlsf => spec.to_tlsf()?,
             Format::Smv => latchwork::verify::to_smv(&spec)?,
