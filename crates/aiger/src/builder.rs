@@ -53,10 +53,8 @@ impl Builder {
     /// `a & b`
     pub fn and(&mut self, a: Lit, b: Lit) -> Lit {
         let [high, low] = ordered([a, b]);
-        if low == Lit::FALSE || high == !low {
-            Lit::FALSE
-        } else if low == Lit::TRUE || high == low {
-            high
+        if let Some(folded) = a.folded_and(b) {
+            folded
         } else if let Some(&gate) = self.known.get(&[high, low]) {
             gate
         } else {

@@ -48,6 +48,16 @@ impl Lit {
         Self(self.0 ^ u32::from(negate))
     }
 
+    /// `self & other`, if that needs no gate: it is one of them or a constant.
+    #[inline]
+    pub fn folded_and(self, other: Self) -> Option<Self> {
+        let (low, high) = (self.min(other), self.max(other));
+        if low == Self::FALSE || low == !high {
+            return Some(Self::FALSE);
+        }
+        (low == Self::TRUE || low == high).then_some(high)
+    }
+
     /// The literal's image when each variable `v` is replaced by `images[v]`.
     #[inline]
     pub fn mapped(self, images: &[Lit]) -> Self {

@@ -99,7 +99,7 @@ impl Cnf {
 
     /// The conjunction of two signals, as a signal.
     pub fn gate(&mut self, a: Lit, b: Lit) -> Lit {
-        if let Some(known) = folded(a, b).or_else(|| self.gates.get(&[a, b]).copied()) {
+        if let Some(known) = a.folded_and(b).or_else(|| self.gates.get(&[a, b]).copied()) {
             return known;
         }
         let gate = self.fresh();
@@ -122,11 +122,11 @@ impl Cnf {
     }
 
     pub fn both(&mut self, a: Lit, b: Lit) -> Lit {
-        folded(a, b).unwrap_or_else(|| self.condition(Junction::Both(a.min(b), a.max(b))))
+        a.folded_and(b).unwrap_or_else(|| self.condition(Junction::Both(a.min(b), a.max(b))))
     }
 
     pub fn either(&mut self, a: Lit, b: Lit) -> Lit {
-        folded(!a, !b).map_or_else(|| self.condition(Junction::Either(a.min(b), a.max(b))), |neither| !neither)
+        (!a).folded_and(!b).map_or_else(|| self.condition(Junction::Either(a.min(b), a.max(b))), |neither| !neither)
     }
 
     fn condition(&mut self, junction: Junction) -> Lit {
@@ -192,10 +192,4 @@ impl Cnf {
         let number = self.variables[lit.var()].number;
         (number != 0 && self.solver.value(number) == Some(true)) != lit.is_negated()
     }
-}
-
-/// `a & b`, if that is one of them or a constant.
-fn folded(a: Lit, b: Lit) -> Option<Lit> {
-    let (low, high) = (a.min(b), a.max(b));
-    if low == Lit::FALSE || low == !high { Some(Lit::FALSE) } else { (low == Lit::TRUE || low == high).then_some(high) }
 }

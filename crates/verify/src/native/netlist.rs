@@ -44,15 +44,10 @@ impl Netlist {
     /// Folding constants keeps logic out of cones that it has no bearing on.
     #[inline]
     fn and(&mut self, a: Lit, b: Lit) -> Lit {
-        let (low, high) = (a.min(b), a.max(b));
-        if low == Lit::FALSE || low == !high {
-            Lit::FALSE
-        } else if low == Lit::TRUE || low == high {
-            high
-        } else {
+        a.folded_and(b).unwrap_or_else(|| {
             self.gates.push([a, b]);
             Lit::from_var(self.var_count() - 1)
-        }
+        })
     }
 
     #[inline]
