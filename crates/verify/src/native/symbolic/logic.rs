@@ -13,7 +13,7 @@ pub struct Logic {
     pub manager: Manager,
     /// By the netlist's variables.
     functions: Vec<Option<Bdd>>,
-    inputs: Vec<(usize, Var)>,
+    inputs: Vec<Option<Var>>,
     latches: Vec<Option<Bit>>,
 }
 
@@ -22,18 +22,35 @@ impl Logic {
         let manager = Manager::new(budget);
         let mut functions = vec![None; netlist.var_count()];
         functions[0] = Some(manager.constant(false));
-        Self { manager, functions, inputs: Vec::new(), latches: vec![None; netlist.latches.len()] }
+        Self { manager, functions, inputs: vec![None; netlist.inputs], latches: vec![None; netlist.latches.len()] }
     }
 
     /// The inputs that have a variable so far, by their index.
     pub fn inputs(&self) -> impl Iterator<Item = (usize, Var)> {
-        self.inputs.iter().copied()
+        self.inputs.iter().enumerate().filter_map(|(index, var)| Some((index, (*var)?)))
     }
 
     /// The variables of the latch that is variable `var` of the netlist.
     pub fn latch(&mut self, netlist: &Netlist, var: usize) -> Bit {
-        let new = || new_bit(&self.manager, self.manager.variable_count());
-        *self.latches[var - netlist.first_latch()].get_or_insert_with(new)
+        let latch = var - netlist.first_latch();
+        if let Some(bit) = self.latches[latch] {
+            return bit;
+        }
+        // A step backwards renames a delay to its input, which is cheap only while the two are neighbours.
+        let bit = match netlist.latches[latch].var() {
+            source if (1..netlist.first_latch()).contains(&source) => {
+                let input = self.input(source);
+                let now = self.manager.add_variable_beside(input);
+                (now, self.manager.add_variable_beside(now))
+            }
+            _ => new_bit(&self.manager, self.manager.variable_count()),
+        };
+        *self.latches[latch].insert(bit)
+    }
+
+    /// The variable of the input that is variable `var` of the netlist.
+    fn input(&mut self, var: usize) -> Var {
+        *self.inputs[var - 1].get_or_insert_with(|| self.manager.add_variable())
     }
 
     pub fn atoms(&mut self, netlist: &Netlist, atoms: Range<usize>) -> Result<Vec<Bdd>, Limit> {
@@ -61,8 +78,7 @@ impl Logic {
                 let (now, _) = self.latch(netlist, var);
                 self.manager.literal(now, true)
             } else {
-                let input = self.manager.add_variable();
-                self.inputs.push((var - 1, input));
+                let input = self.input(var);
                 self.manager.literal(input, true)
             };
             self.functions[var] = Some(function);
