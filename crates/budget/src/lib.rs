@@ -77,6 +77,12 @@ impl Budget {
         Self { deadline: self.deadline, memory: self.memory, switch: Arc::new(switch) }
     }
 
+    /// A [child](Self::child) that ends after `share`, from 0 to 1, of the time that is left.
+    pub fn portion(&self, share: f64) -> Self {
+        let time = self.remaining().and_then(|time| Duration::try_from_secs_f64(time.as_secs_f64() * share).ok());
+        self.child().with_time(time.unwrap_or(Duration::MAX))
+    }
+
     /// Stops every search that runs on this budget, its clones or its children.
     pub fn cancel(&self) {
         self.switch.cancelled.store(true, Ordering::Relaxed);

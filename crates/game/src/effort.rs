@@ -13,16 +13,11 @@ pub(crate) struct Effort {
     end: u64,
 }
 
-/// The same limits, with a fraction of the time that is left.
-pub(crate) fn portion(budget: &Budget, fraction: f64) -> Budget {
-    budget.remaining().map_or(budget.clone(), |time| budget.clone().with_time(time.mul_f64(fraction)))
-}
-
 impl Effort {
     /// At most `steps` steps, and a fraction of the time that `budget` has left.
     pub fn new(manager: &Manager, steps: u64, budget: &Budget, fraction: f64) -> Self {
         let end = manager.work().saturating_add(steps);
-        Self { manager: manager.clone(), budget: budget.clone(), allowance: portion(budget, fraction), end }
+        Self { manager: manager.clone(), budget: budget.clone(), allowance: budget.portion(fraction), end }
     }
 
     pub fn affords(&self, steps: u64) -> bool {
@@ -45,7 +40,7 @@ impl Effort {
         if steps > 0 && self.allowance.check().is_ok() {
             let outcome = self
                 .manager
-                .with_budget(&portion(&self.allowance, 1.0 / f64::from(share)), || self.manager.with_work(steps, task));
+                .with_budget(&self.allowance.portion(1.0 / f64::from(share)), || self.manager.with_work(steps, task));
             if let Ok(result) = outcome {
                 return Ok(Some(result));
             }

@@ -86,7 +86,7 @@ impl Part {
         let other =
             recalls.into_iter().find(|&recall| wanted == Wanted::Smallest && recall != solved.translation.recall);
         if let Some(recall) = other.filter(|_| best.circuit.size() > 1 && solved.game.manager.work() < CHEAP_STEPS) {
-            let budget = crate::effort::portion(budget, 0.15);
+            let budget = budget.portion(0.15);
             let translation = Translation::new(&formula, &order, recall, TRIAL_STEPS, &budget);
             let fragment = translation.and_then(|translation| {
                 Solved::new(spec, translation, CHEAP_STEPS / 4)?.fragment(spec, wanted, &budget)

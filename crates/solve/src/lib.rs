@@ -15,12 +15,14 @@ mod cegis;
 mod edit;
 mod effort;
 mod race;
+mod repair;
 mod search;
 mod shrink;
 mod solution;
 
 pub use effort::Effort;
 pub use race::{Choice, Options, Proposer, minimize, play, race, winner};
+pub use repair::repair;
 pub use search::Search;
 pub use shrink::{shrink, tidied};
 pub use solution::{Engine, Error, Solution};

@@ -16,10 +16,14 @@ use latchwork_spec::{Player, Spec};
 use latchwork_verify::{Prepared, Verdict, aligned};
 
 use crate::shrink::turn;
-use crate::{Effort, Engine, Error, Search, Solution, shrink};
+use crate::{Effort, Engine, Error, Search, Solution, repair, shrink};
 
 /// The work of the search before the game engine starts, and its time on specifications whose checks are slow.
 const FIRST_SEARCH: (u64, Duration) = (3_000, Duration::from_millis(20));
+/// Beside the other engines: the model's time, and the largest specification that it can read in a part of that.
+const MODEL_TURN: (Duration, usize) = (Duration::from_millis(60), 600);
+/// The work for repairing the model's near misses, beside the other engines and alone.
+const REPAIR: (u64, u64) = (3_000, 200_000);
 /// The game engine's time when a circuit is known already.
 const SECOND_OPINION: Duration = Duration::from_millis(50);
 /// When the game engine shares one core with the search: its first turn, and its greatest share of the time left.
@@ -42,7 +46,7 @@ pub enum Choice {
     /// All of them.
     #[default]
     Auto,
-    /// The model alone: its smallest correct circuit, as it stands.
+    /// The model alone: its smallest correct circuit as it stands, or else a repaired near miss.
     Model,
     /// The search for a smallest circuit.
     Search,
@@ -87,17 +91,21 @@ pub fn race(
     options: &Options,
     budget: &Budget,
 ) -> Result<Solution, Error> {
+    if options.engine == Choice::Model {
+        return consult(prepared, model, REPAIR.1, options.seed, budget);
+    }
     let mut search = Search::new(prepared);
     let solution = match options.engine {
-        Choice::Model => return consult(prepared, model, budget),
         Choice::Search => return search.run(&Effort::new(budget)).or_else(|error| search.best().cloned().ok_or(error)),
         Choice::Game => play_then_prove(prepared, options.wanted(), budget, options.verify.then_some(budget))?,
-        Choice::Auto => {
+        Choice::Auto | Choice::Model => {
             // The model is slower than a short search, so it is only worth asking if size matters.
-            if options.wanted() == Wanted::Smallest {
-                match consult(prepared, model, budget) {
+            let nodes =
+                prepared.spec().properties().map(|property| property.formula.size()).fold(0, usize::saturating_add);
+            if options.wanted() == Wanted::Smallest && nodes <= MODEL_TURN.1 {
+                match consult(prepared, model, REPAIR.0, options.seed, &budget.portion(0.1).with_time(MODEL_TURN.0)) {
                     Ok(solution) => search.offer(solution),
-                    Err(Error::NoProposal(_)) => {}
+                    Err(Error::NoProposal(_) | Error::Limit(_)) => {}
                     Err(error) => return Err(error),
                 }
             }
@@ -166,33 +174,39 @@ fn prove(
     }
 }
 
-fn consult(prepared: &dyn Prepared, model: &dyn Proposer, budget: &Budget) -> Result<Solution, Error> {
-    let mut candidates = model.propose(prepared.spec(), budget)?;
-    candidates.sort_by_key(|(_, circuit)| circuit.size());
-    let count = candidates.len();
-    for (player, circuit) in candidates {
-        if prepared.holds(&circuit, player, budget)? == Some(true) {
-            return Ok(Solution::proved(player, circuit, Engine::Model));
+/// The smallest of the model's circuits that is proved, or else one that so much work can repair.
+fn consult(
+    prepared: &dyn Prepared,
+    model: &dyn Proposer,
+    work: u64,
+    seed: u64,
+    budget: &Budget,
+) -> Result<Solution, Error> {
+    let candidates = model.propose(prepared.spec(), budget)?;
+    let mut by_size = Vec::from_iter(&candidates);
+    by_size.sort_by_key(|(_, circuit)| circuit.size());
+    for (player, circuit) in by_size {
+        if prepared.holds(circuit, *player, budget)? == Some(true) {
+            return Ok(Solution::proved(*player, circuit.clone(), Engine::Model));
         }
     }
-    budget.check()?;
-    Err(Error::NoProposal(format!("none of its {count} circuits is correct")))
-}
-
-/// `budget`, ending after `share` of its time.
-fn part_of(budget: &Budget, share: f64) -> Budget {
-    budget.child().with_time(budget.remaining().map_or(Duration::MAX, |time| time.mul_f64(share)))
+    repair(prepared, &candidates, &Effort::new(budget).slice(work), seed).map_err(|error| match error {
+        Error::Limit(Limit::Work) => {
+            Error::NoProposal(format!("none of its {} circuits is correct or was repaired", candidates.len()))
+        }
+        error => error,
+    })
 }
 
 fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -> Result<Solution, Error> {
     let prepared = search.prepared();
     let size_matters = options.wanted() == Wanted::Smallest;
     let work = if size_matters { FIRST_SEARCH.0 } else { FIRST_SEARCH.0 / 10 };
-    let effort = Effort::new(&part_of(budget, 0.1).with_time(FIRST_SEARCH.1)).slice(work);
+    let effort = Effort::new(&budget.portion(0.1).with_time(FIRST_SEARCH.1)).slice(work);
     turn(if size_matters { search.run(&effort) } else { search.decide(&effort) })?;
     if let Some(best) = search.best().cloned() {
         if !best.smallest && size_matters {
-            let opinion = play(prepared, true, &part_of(budget, 0.3).with_time(SECOND_OPINION));
+            let opinion = play(prepared, true, &budget.portion(0.3).with_time(SECOND_OPINION));
             turn(opinion.map(|solution| search.offer(solution)))?;
         }
         return Ok(search.best().cloned().unwrap_or(best));
@@ -208,7 +222,7 @@ fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -
             turn_time = Duration::MAX;
         }
         let played = if options.threads.get() == 1 {
-            let playing = game_budget(part_of(budget, GAME_SHARE).with_time(turn_time));
+            let playing = game_budget(budget.portion(GAME_SHARE).with_time(turn_time));
             play_then_prove(
                 prepared,
                 options.wanted(),
@@ -267,7 +281,7 @@ fn shrink_in_parallel(
     }
     tracing::debug!(size = solution.circuit.size(), engine = %solution.engine, "shrinking");
     let (prepared, threads) = (search.prepared(), options.threads.get());
-    let budget = part_of(budget, 0.9).with_time(time).with_memory(budget.memory() / threads);
+    let budget = budget.portion(0.9).with_time(time).with_memory(budget.memory() / threads);
     let descend = |search: &mut Search<'_>, walk: usize| {
         let outcome = shrink(search, solution.clone(), &Effort::new(&budget), options.seed.wrapping_add(walk as u64));
         budget.cancel();

@@ -3,7 +3,9 @@
 use latchwork_aiger::{Circuit, Latch, Lit};
 use latchwork_ltl::Signals;
 use latchwork_ltl::strategy::{formulas, seeded};
-use latchwork_solve::{Choice, Effort, Engine, Error, Options, Proposer, Search, Solution, play, race, shrink, tidied};
+use latchwork_solve::{
+    Choice, Effort, Engine, Error, Options, Proposer, Search, Solution, play, race, repair, shrink, tidied,
+};
 use latchwork_spec::{Parts, Semantics};
 use latchwork_verify::{Budget, Limit, Native, Player, Prepared, Spec, Verifier};
 use proptest::collection::vec;
@@ -108,14 +110,38 @@ fn a_proposal_counts_only_if_it_is_right_and_no_larger() {
     let prepared = prepare(&Spec::from_formula("G (r -> F g) & G F !g", ["r"], ["g"]).unwrap());
     const WRONG: &str = "aag 1 1 0 1 0\n2\n1\n";
     const TOGGLE: &str = "aag 2 1 1 1 0\n2\n4 5\n4\n";
+    const LATE: &str = "aag 3 1 2 1 0\n2\n4 5\n6 4\n6\n";
     let run = |engine, model: Fixed, budget: &Budget| {
         let solution = race(&*prepared, &model, &Options { engine, ..Options::default() }, budget)?;
         Ok::<_, Error>((solution.engine, solution.circuit.size()))
     };
     let budget = Budget::unlimited();
-    assert_eq!(run(Choice::Auto, Fixed(&[WRONG, TOGGLE]), &budget).unwrap(), (Engine::Model, 1));
-    assert_ne!(run(Choice::Auto, Fixed(&[WRONG]), &budget).unwrap().0, Engine::Model);
-    assert!(matches!(run(Choice::Model, Fixed(&[WRONG]), &budget), Err(Error::NoProposal(_))));
+    assert_eq!(run(Choice::Model, Fixed(&[WRONG, LATE, TOGGLE]), &budget).unwrap(), (Engine::Model, 1));
+    assert_eq!(run(Choice::Model, Fixed(&[WRONG, LATE]), &budget).unwrap(), (Engine::Model, 2));
+    assert_eq!(run(Choice::Auto, Fixed(&[WRONG, LATE]), &budget).unwrap().1, 1);
+    assert_ne!(run(Choice::Auto, Fixed(&[]), &budget).unwrap().0, Engine::Model);
+    // No circuit without a latch wins, so this one has been repaired.
+    assert!(run(Choice::Model, Fixed(&[WRONG]), &budget).unwrap().1 > 0);
+    assert!(matches!(run(Choice::Model, Fixed(&[]), &budget), Err(Error::NoProposal(_))));
     budget.cancel();
     assert!(matches!(run(Choice::Auto, Fixed(&[TOGGLE]), &budget), Err(Error::Limit(Limit::Cancelled))));
+}
+
+/// Each wire of a right circuit is negated in turn, and then its latch is taken away.
+#[test]
+fn near_misses_are_repaired() {
+    let spec = Spec::from_formula("!x & G (X x <-> a & b) & G (y <-> x | a)", ["a", "b"], ["x", "y"]).unwrap();
+    let (prepared, right) = (prepare(&spec), [2, 4, 3, 7, 8, 6, 11]);
+    let circuit = |wires: [u32; 7]| {
+        let [a, b, c, d, next, x, y] = wires.map(Lit);
+        Circuit::new(2, vec![Latch::new(next)], vec![[a, b], [c, d]], vec![x, y]).unwrap()
+    };
+    let repaired = |circuit, work| repair(&*prepared, &[(Player::System, circuit)], &effort(work), 0);
+    assert_eq!(repaired(circuit(right), 0).unwrap().circuit, circuit(right));
+    let negated = (0..7).map(|wrong| circuit(std::array::from_fn(|wire| right[wire] ^ u32::from(wire == wrong))));
+    let latchless = Circuit::new(2, Vec::new(), vec![[Lit(2), Lit(4)]], vec![Lit(6), Lit(2)]).unwrap();
+    for miss in negated.chain([latchless]) {
+        assert!(matches!(repaired(miss.clone(), 0), Err(Error::Limit(Limit::Work))));
+        assert!(wins(&*prepared, &repaired(miss, 2_000_000).unwrap().circuit, Player::System));
+    }
 }
