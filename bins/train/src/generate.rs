@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::ensure;
-use latchwork_data::{Generation, LARGE, Pool, Symbolic, Tally};
+use anyhow::{Context, ensure};
+use latchwork_data::{Generation, LARGE, Pool, Style, Symbolic, Tally, read_specs};
 
 use crate::options::ExcludeOption;
 
@@ -22,11 +22,20 @@ pub struct Args {
     /// A pool of patterns, as `mine` prints it [default: the built-in catalogue]
     #[arg(long, value_name = "FILE.json")]
     patterns: Option<PathBuf>,
+    /// Use no pattern that shares a property with this file's specifications, whatever its signal names
+    #[arg(long, value_name = "FILE.jsonl")]
+    unseen: Option<PathBuf>,
+    /// Also make wide, short and Moore specifications, with mutated patterns and with clients that share properties
+    #[arg(long)]
+    varied: bool,
     #[command(flatten)]
     exclude: ExcludeOption,
     /// The least share of circuits of size 4 or more [default: a third]
     #[arg(long, value_name = "SHARE")]
     large_share: Option<f64>,
+    /// Keep records as they come, whatever their sizes and verdicts
+    #[arg(long, conflicts_with = "large_share")]
+    no_quota: bool,
     /// Drop records with larger circuits
     #[arg(long, value_name = "SIZE", default_value_t = Generation::default().max_size)]
     max_size: usize,
@@ -42,13 +51,20 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> anyhow::Result<()> {
-    let large_share = args.large_share.unwrap_or(Generation::default().large_share);
-    ensure!((0.0..=1.0).contains(&large_share), "--large-share must be between 0 and 1");
+    let large_share = args.large_share.or(Generation::default().large_share).filter(|_| !args.no_quota);
+    ensure!(large_share.is_none_or(|share| (0.0..=1.0).contains(&share)), "--large-share must be between 0 and 1");
     let open = args.open.unwrap_or_else(|| args.out.with_extension("open.jsonl"));
     ensure!(open != args.out, "--open and --out must differ");
-    let pool = args.patterns.as_deref().map_or_else(|| Ok(Pool::catalogue()), Pool::read)?;
+    let mut pool = args.patterns.as_deref().map_or_else(|| Ok(Pool::catalogue()), Pool::read)?;
+    if let Some(file) = &args.unseen {
+        pool = pool.unseen_in(&read_specs(file)?).context("--unseen leaves no guarantee")?;
+        let (assumptions, guarantees) = pool.counts();
+        eprintln!("{assumptions} assumptions and {guarantees} guarantees are left");
+    }
+    let style = if args.varied { Style::Varied } else { Style::Paper };
     let excluded = args.exclude.fingerprints()?;
-    let generation = Generation { count: args.count, seed: args.seed, large_share, max_size: args.max_size, excluded };
+    let generation =
+        Generation { count: args.count, seed: args.seed, style, large_share, max_size: args.max_size, excluded };
     let timeout = Duration::try_from_secs_f64(args.teacher_timeout)?;
     let teacher = Symbolic { timeout, shrink_work: args.shrink_work, ..Symbolic::default() };
 

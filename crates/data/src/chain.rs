@@ -3,16 +3,20 @@
 //! Guarantees are added while it stays realizable. When it does not, assumptions are tried to restore that. So the
 //! specifications that come out lie on the border between the two verdicts.
 
-use latchwork_ltl::{Formula, Signal};
+use std::sync::Arc;
+
+use latchwork_ltl::Formula;
 use latchwork_solve::{Error as Failure, Solution};
 use latchwork_spec::{Parts, Player, Spec};
 use rand::Rng;
-use rand::seq::{IndexedRandom, SliceRandom, index};
+use rand::seq::{IndexedRandom, index};
 
-use crate::pool::{SIGNALS, WIDTH};
-use crate::{Error, Pool, Teacher};
+use crate::pool::numbered_signals;
+use crate::style::Frame;
+use crate::{Error, Pool, Style, Teacher};
 
-const MAX_GUARANTEES: usize = 10;
+const MAX_PROPERTIES: usize = 36;
+/// The most patterns that become assumptions.
 const MAX_ASSUMPTIONS: usize = 3;
 /// The assumptions that are tried on an unrealizable specification.
 const TRIALS: usize = 5;
@@ -28,21 +32,25 @@ pub struct Ends {
     pub open: Option<Spec>,
 }
 
-pub fn grow(pool: &Pool, teacher: &dyn Teacher, random: &mut impl Rng) -> Result<Ends, Error> {
+pub fn grow(pool: &Pool, style: Style, teacher: &dyn Teacher, random: &mut impl Rng) -> Result<Ends, Error> {
     let (mut assumptions, mut guarantees, mut ends) = (Vec::new(), Vec::new(), Ends::default());
-    let mut last: Option<Solution> = None;
-    let everything: Vec<Signal> = (0..2 * WIDTH as u32).map(Signal).collect();
-    for drawn in index::sample(random, pool.guarantees.len(), MAX_GUARANTEES.min(pool.guarantees.len())) {
-        guarantees.push(redrawn(&pool.guarantees[drawn], &everything, random));
+    let (frame, mut last, mut assumed) = (Frame::draw(style, random), None::<Solution>, 0);
+    let patterns = if frame.by_shape { &pool.shapes } else { &pool.guarantees };
+    let signals = Arc::new(numbered_signals(frame.width));
+    for drawn in index::sample(random, patterns.len(), frame.length.min(patterns.len())) {
+        guarantees.extend(frame.instances(&patterns[drawn], &frame.preferred, random));
+        if guarantees.len() + assumptions.len() > MAX_PROPERTIES {
+            break;
+        }
         let used = Formula::all(guarantees.iter().cloned()).signals();
-        let trials = if assumptions.len() < MAX_ASSUMPTIONS { TRIALS } else { 0 };
-        for trial in 0..=trials {
-            let extra =
-                pool.assumptions.choose(random).filter(|_| trial > 0).map(|pattern| redrawn(pattern, &used, random));
-            let tried = assumptions.iter().cloned().chain(extra.clone());
-            let spec = Spec::new(SIGNALS.clone(), WIDTH, Parts::new(tried, guarantees.iter().cloned()))?;
+        for trial in 0..=if assumed < MAX_ASSUMPTIONS { TRIALS } else { 0 } {
+            let pattern = pool.assumptions.choose(random).filter(|_| trial > 0);
+            let extra = pattern.map_or_else(Vec::new, |pattern| frame.instances(pattern, &used, random));
+            let parts = Parts::new(assumptions.iter().chain(&extra).cloned(), guarantees.iter().cloned());
+            let spec = Spec::new(signals.clone(), frame.width, parts)?.with_semantics(frame.semantics);
             match teacher.winner(&spec, &mut last) {
                 Ok(Player::System) => {
+                    assumed += usize::from(!extra.is_empty());
                     assumptions.extend(extra);
                     ends = Ends { realizable: Some(spec), ..Ends::default() };
                     break;
@@ -57,18 +65,4 @@ pub fn grow(pool: &Pool, teacher: &dyn Teacher, random: &mut impl Rng) -> Result
         }
     }
     Ok(ends)
-}
-
-/// `pattern` with its inputs and outputs renamed at random, onto `preferred` signals as far as those go.
-fn redrawn(pattern: &Formula, preferred: &[Signal], random: &mut impl Rng) -> Formula {
-    let own = pattern.signals();
-    let mut images = [Signal(0); 2 * WIDTH];
-    for side in [0..WIDTH, WIDTH..2 * WIDTH] {
-        let mut targets: Vec<Signal> = side.clone().map(|index| Signal(index as u32)).collect();
-        targets.shuffle(random);
-        targets.sort_by_key(|target| !preferred.contains(target));
-        let sources = own.iter().map(|signal| signal.index()).filter(|index| side.contains(index));
-        sources.zip(targets).for_each(|(source, target)| images[source] = target);
-    }
-    pattern.substitute(|signal| Formula::atom(images[signal.index()]))
 }

@@ -7,7 +7,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use latchwork_ltl::{Formula, Op};
-use latchwork_spec::{Player, Spec};
+use latchwork_spec::Spec;
 use rustc_hash::FxHashSet;
 
 const ROUNDS: usize = 3;
@@ -45,26 +45,36 @@ impl Fingerprint {
     /// The fingerprint of `spec`.
     pub fn of(spec: &Spec) -> Self {
         let (assumptions, guarantees) = spec.two_lists();
-        let mut properties = FxHashSet::default();
-        for (is_guarantee, list) in [(false, assumptions), (true, guarantees)] {
-            let conjuncts = list.iter().flat_map(|formula| formula.normalised().conjuncts());
-            properties.extend(conjuncts.map(|conjunct| (is_guarantee, conjunct)));
-        }
-        let is_output = |signal| u64::from(spec.drives(Player::System).contains(&signal));
-        let mut colours: Vec<u64> = (0..spec.signals().len()).map(is_output).collect();
-        let (mut whole, mut occurrences) = (0, Vec::new());
-        for _ in 0..ROUNDS {
-            let mut refined = colours.clone();
-            whole = hash(spec.semantics());
-            for (is_guarantee, formula) in &properties {
-                let own = hash((is_guarantee, walk(formula, &colours, 0, &mut occurrences)));
-                whole = whole.wrapping_add(own);
-                for (signal, path) in occurrences.drain(..) {
-                    refined[signal] = refined[signal].wrapping_add(hash((own, path)));
-                }
-            }
-            colours = refined;
-        }
-        Self(whole)
+        let lists = [(false, &assumptions[..]), (true, &guarantees[..])];
+        Self(hash((spec.semantics(), of_lists(&lists, spec.signals().len(), spec.inputs().len()))))
     }
+
+    /// The fingerprint of one formula over so many signals, the first of which are inputs.
+    pub(crate) fn of_property(formula: &Formula, signals: usize, inputs: usize) -> Self {
+        Self(of_lists(&[(true, std::slice::from_ref(formula))], signals, inputs))
+    }
+}
+
+/// Each list says whether it holds guarantees.
+fn of_lists(lists: &[(bool, &[Formula])], signals: usize, inputs: usize) -> u64 {
+    let mut properties = FxHashSet::default();
+    for &(is_guarantee, list) in lists {
+        let conjuncts = list.iter().flat_map(|formula| formula.normalised().conjuncts());
+        properties.extend(conjuncts.map(|conjunct| (is_guarantee, conjunct)));
+    }
+    let mut colours: Vec<u64> = (0..signals).map(|signal| u64::from(signal >= inputs)).collect();
+    let (mut whole, mut occurrences) = (0u64, Vec::new());
+    for _ in 0..ROUNDS {
+        let mut refined = colours.clone();
+        whole = 0;
+        for (is_guarantee, formula) in &properties {
+            let own = hash((is_guarantee, walk(formula, &colours, 0, &mut occurrences)));
+            whole = whole.wrapping_add(own);
+            for (signal, path) in occurrences.drain(..) {
+                refined[signal] = refined[signal].wrapping_add(hash((own, path)));
+            }
+        }
+        colours = refined;
+    }
+    whole
 }

@@ -7,14 +7,14 @@ use std::path::Path;
 
 use latchwork_aiger::Circuit;
 use latchwork_solve::{Error as Failure, Solution};
-use latchwork_spec::{Record, Spec};
+use latchwork_spec::{Format, Record, Spec};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::files::Appender;
-use crate::{Error, Fingerprint, Pool, Teacher, chain};
+use crate::{Error, Fingerprint, Pool, Style, Teacher, chain};
 
 /// The size from which a circuit counts as large.
 pub const LARGE: usize = 4;
@@ -30,8 +30,11 @@ pub struct Generation {
     pub count: usize,
     /// The seed of all random choices.
     pub seed: u64,
+    /// How specifications are put together.
+    pub style: Style,
     /// The share of records, at least, whose circuits are [`LARGE`]. The rest are split evenly between the verdicts.
-    pub large_share: f64,
+    /// With `None`, records are kept as they come, which wastes no label.
+    pub large_share: Option<f64>,
     /// Records with larger circuits are dropped.
     pub max_size: usize,
     /// Specifications to keep out.
@@ -40,7 +43,14 @@ pub struct Generation {
 
 impl Default for Generation {
     fn default() -> Self {
-        Self { count: 1000, seed: 0, large_share: 1.0 / 3.0, max_size: 25, excluded: Vec::new() }
+        Self {
+            count: 1000,
+            seed: 0,
+            style: Style::Paper,
+            large_share: Some(1.0 / 3.0),
+            max_size: 25,
+            excluded: Vec::new(),
+        }
     }
 }
 
@@ -118,6 +128,7 @@ impl Generation {
                         continue;
                     }
                     let mut record = spec.clone().with_name(format!("{}-{chain}", self.seed)).to_record();
+                    record.format = Some(Format);
                     if let Some(solution) = solution {
                         tally.add(solution.is_realizable(), solution.circuit.size());
                         record.realizable = Some(solution.is_realizable());
@@ -138,8 +149,11 @@ impl Generation {
     fn wants(&self, tally: &Tally, solution: Option<&Solution>) -> bool {
         let Some(solution) = solution else { return true };
         let (size, realizable) = (solution.circuit.size(), usize::from(solution.is_realizable()));
-        let small = self.count.saturating_sub((self.large_share * self.count as f64).round() as usize);
-        size <= self.max_size && (size >= LARGE || tally.small[realizable] < (small + realizable) / 2)
+        let has_room = |share: f64| {
+            let small = self.count.saturating_sub((share * self.count as f64).round() as usize);
+            tally.small[realizable] < (small + realizable) / 2
+        };
+        size <= self.max_size && (size >= LARGE || self.large_share.is_none_or(has_room))
     }
 
     /// The new ends of a chain, each with its solution if the teacher has one.
@@ -152,7 +166,7 @@ impl Generation {
     ) -> Result<Vec<(Spec, Fingerprint, Option<Solution>)>, Error> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(chain);
-        let ends = chain::grow(pool, teacher, &mut random)?;
+        let ends = chain::grow(pool, self.style, teacher, &mut random)?;
         let mut new = Vec::new();
         for (spec, is_decided) in [(ends.open, false), (ends.realizable, true), (ends.unrealizable, true)] {
             let Some(spec) = spec else { continue };

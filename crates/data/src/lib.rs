@@ -5,7 +5,7 @@
 //!
 //! let folder = tempfile::tempdir()?;
 //! let (labelled, open) = (folder.path().join("train.jsonl"), folder.path().join("open.jsonl"));
-//! let generation = Generation { count: 6, large_share: 0.0, ..Generation::default() };
+//! let generation = Generation { count: 6, large_share: Some(0.0), ..Generation::default() };
 //! let tally = generation.run(&Pool::catalogue(), &Symbolic::default(), &labelled, &open, |_| {})?;
 //! assert_eq!((tally.realizable, tally.unrealizable), (3, 3));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -18,6 +18,7 @@ mod fingerprint;
 mod generate;
 mod mine;
 mod pool;
+mod style;
 mod teacher;
 
 pub use error::Error;
@@ -26,4 +27,5 @@ pub use fingerprint::Fingerprint;
 pub use generate::{Generation, LARGE, Tally};
 pub use mine::{Mined, mine};
 pub use pool::Pool;
+pub use style::Style;
 pub use teacher::{Symbolic, Teacher};

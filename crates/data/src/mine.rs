@@ -40,21 +40,22 @@ pub fn mine(folder: &Path, per_file: usize) -> Result<Mined, Error> {
             properties.filter_map(|property| pattern(&spec, &property)).take(per_file).collect::<Vec<_>>()
         }))
     };
-    let mut mined = Mined { pool: Pool::default(), files: 0, skipped: Vec::new() };
+    let (mut assumptions, mut guarantees, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
         match outcome {
-            Ok([assumptions, guarantees]) => {
-                mined.pool.assumptions.extend(assumptions);
-                mined.pool.guarantees.extend(guarantees);
-                mined.files += 1;
+            Ok([assumed, guaranteed]) => {
+                assumptions.extend(assumed);
+                guarantees.extend(guaranteed);
             }
-            Err(error) => mined.skipped.push(error),
+            Err(error) => skipped.push(error),
         }
     }
-    if mined.pool.guarantees.is_empty() {
-        return Err(Error::Pool { path: folder.into(), cause: "no TLSF file here has a guarantee that fits".into() });
-    }
-    Ok(mined)
+    let empty = || Error::Pool { path: folder.into(), cause: "no TLSF file here has a guarantee that fits".into() };
+    Ok(Mined {
+        pool: Pool::new(assumptions, guarantees).ok_or_else(empty)?,
+        files: paths.len() - skipped.len(),
+        skipped,
+    })
 }
 
 /// `property` with its signals numbered in the order of their first occurrence, if it is small enough.

@@ -1,27 +1,33 @@
 //! The patterns that specifications are put together from.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use latchwork_ltl::{Formula, Signals};
+use latchwork_spec::Spec;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Fingerprint};
 
-/// The inputs of a generated specification, and its outputs.
+/// The inputs of a pattern, and its outputs.
 pub const WIDTH: usize = 5;
 
-/// `i0` to `i4`, then `o0` to `o4`.
-pub static SIGNALS: LazyLock<Arc<Signals>> = LazyLock::new(|| {
-    let names = ["i", "o"].into_iter().flat_map(|side| (0..WIDTH).map(move |index| format!("{side}{index}")));
-    Arc::new(Signals::new(names).expect("the names are distinct"))
-});
+static SIGNALS: LazyLock<Signals> = LazyLock::new(|| numbered_signals(WIDTH));
+
+/// `width` inputs from `i0` on, then as many outputs from `o0` on.
+pub fn numbered_signals(width: usize) -> Signals {
+    let names = ["i", "o"].into_iter().flat_map(|side| (0..width).map(move |index| format!("{side}{index}")));
+    Signals::new(names).expect("the names are distinct")
+}
 
 /// Properties over the signals `i0` to `i4` and `o0` to `o4`. One that stands twice is drawn twice as often.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pool {
     pub(crate) assumptions: Vec<Formula>,
     pub(crate) guarantees: Vec<Formula>,
+    /// The first guarantee of each shape.
+    pub(crate) shapes: Vec<Formula>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,7 +36,33 @@ struct Texts {
     guarantees: Vec<String>,
 }
 
+/// What a pattern is, up to the names of its signals.
+fn shape(pattern: &Formula) -> Fingerprint {
+    Fingerprint::of_property(pattern, 2 * WIDTH, WIDTH)
+}
+
 impl Pool {
+    /// `None` without guarantees.
+    pub(crate) fn new(assumptions: Vec<Formula>, guarantees: Vec<Formula>) -> Option<Self> {
+        let mut seen = FxHashSet::default();
+        let shapes: Vec<_> = guarantees.iter().filter(|pattern| seen.insert(shape(pattern))).cloned().collect();
+        (!shapes.is_empty()).then_some(Self { assumptions, guarantees, shapes })
+    }
+
+    /// The patterns that share no conjunct with any of `specs`, whatever the names of signals. `None` if no guarantee
+    /// is left.
+    pub fn unseen_in(&self, specs: &[Spec]) -> Option<Self> {
+        let conjuncts = |formula: &Formula| formula.normalised().conjuncts();
+        let mut seen = FxHashSet::default();
+        for spec in specs {
+            let shape = |conjunct| Fingerprint::of_property(&conjunct, spec.signals().len(), spec.inputs().len());
+            seen.extend(spec.properties().flat_map(|property| conjuncts(&property.formula)).map(shape));
+        }
+        let is_unseen = |pattern: &&Formula| conjuncts(pattern).iter().all(|conjunct| !seen.contains(&shape(conjunct)));
+        let unseen = |patterns: &[Formula]| patterns.iter().filter(is_unseen).cloned().collect();
+        Self::new(unseen(&self.assumptions), unseen(&self.guarantees))
+    }
+
     /// The built-in patterns.
     pub fn catalogue() -> Self {
         Self::parse(include_str!("catalogue.json")).expect("the catalogue is a pool")
@@ -50,13 +82,8 @@ impl Pool {
             };
             texts.iter().enumerate().map(parse).collect::<Result<Vec<_>, _>>()
         };
-        if texts.guarantees.is_empty() {
-            return Err("the pool has no guarantees".into());
-        }
-        Ok(Self {
-            assumptions: list("assumptions", &texts.assumptions)?,
-            guarantees: list("guarantees", &texts.guarantees)?,
-        })
+        let pool = Self::new(list("assumptions", &texts.assumptions)?, list("guarantees", &texts.guarantees)?);
+        pool.ok_or_else(|| "the pool has no guarantees".into())
     }
 
     /// The text that [`Pool::read`] reads.

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
-use latchwork_data::{Error, Fingerprint, Generation, LARGE, Pool, Symbolic, Teacher, mine, read_specs};
+use latchwork_data::{Error, Fingerprint, Generation, LARGE, Pool, Style, Symbolic, Teacher, mine, read_specs};
 use latchwork_solve::{Error as Failure, Solution};
 use latchwork_spec::Record;
 use latchwork_verify::{Budget, Circuit, Limit, Native, Player, Spec, Verdict, Verifier};
@@ -18,7 +19,7 @@ fn fingerprints(path: &Path) -> Vec<Fingerprint> {
 }
 
 fn small(count: usize) -> Generation {
-    Generation { count, seed: 3, large_share: 0.0, max_size: 3, ..Generation::default() }
+    Generation { count, seed: 3, large_share: Some(0.0), max_size: 3, ..Generation::default() }
 }
 
 #[test]
@@ -121,4 +122,37 @@ fn mining_keeps_small_properties_and_renames_them() {
     assert_eq!(Pool::read(&path).unwrap(), mined.pool);
     fs::write(&path, r#"{"assumptions": [], "guarantees": ["G o0", "G o5"]}"#).unwrap();
     assert!(Pool::read(&path).unwrap_err().to_string().contains("guarantees[1]"));
+}
+
+#[test]
+fn varied_specifications_are_short_and_wide_and_have_clients() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, generation) = (folder.path().join("a"), Generation { style: Style::Varied, ..small(120) });
+    let text =
+        generate(&generation, &Symbolic { timeout: Duration::from_millis(100), ..Symbolic::default() }, &path).unwrap();
+    assert_eq!(text.matches("\"latchwork_format\":1").count(), 120);
+    let specs = read_specs(&path).unwrap();
+    for (spec, line) in specs.iter().zip(text.lines()) {
+        let record: Record = serde_json::from_str(line).unwrap();
+        let (circuit, player) =
+            (Circuit::parse(record.circuit.unwrap().as_bytes()), Player::from_realizable(record.realizable.unwrap()));
+        let prepared = Native::default().prepare(spec).unwrap();
+        assert_eq!(prepared.holds(&circuit.unwrap(), player, &Budget::unlimited()).unwrap(), Some(true));
+    }
+    assert!(specs.iter().any(|spec| spec.guarantees().len() == 1));
+    assert!(specs.iter().any(|spec| spec.formula().signals().len() > 12));
+    assert!(specs.iter().any(|spec| spec.moves_first(Player::System)));
+}
+
+#[test]
+fn unseen_patterns_share_no_property_with_the_specifications() {
+    let folder = tempfile::tempdir().unwrap();
+    let pool = r#"{"assumptions": ["G F i0", "G F o0"], "guarantees": ["G (i3 -> F o1)", "G (o0 -> F i0)", "G (o2 & (!i1 | F o4))"]}"#;
+    fs::write(folder.path().join("pool.json"), pool).unwrap();
+    let pool = Pool::read(&folder.path().join("pool.json")).unwrap();
+    let unseen =
+        |formula| pool.unseen_in(&[Spec::from_formula(formula, ["r"], ["g"]).unwrap()]).map(|pool| pool.counts());
+    assert_eq!(unseen("G F r & G (r -> F g)"), Some((1, 1)));
+    assert_eq!(unseen("G (r -> X g)"), Some((2, 3)));
+    assert_eq!(unseen("G (r -> F g) & G (g -> F r)"), None);
 }

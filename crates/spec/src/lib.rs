@@ -20,6 +20,6 @@ mod tlsf;
 
 pub use error::{Error, ErrorKind};
 pub use property::{List, Place, Property, Section};
-pub use record::{Candidate, Record};
+pub use record::{Candidate, Format, Record};
 pub use spec::{Parts, Player, Semantics, Spec};
 pub use tlsf::TlsfFault;

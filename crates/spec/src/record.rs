@@ -17,6 +17,9 @@ pub struct Record<C = Candidate> {
     /// A title.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// The format version, which generated data sets state.
+    #[serde(rename = "latchwork_format", skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
     /// Who moves first.
     #[serde(default, skip_serializing_if = "is_mealy")]
     pub semantics: Semantics,
@@ -37,6 +40,27 @@ pub struct Record<C = Candidate> {
     /// The circuits to check, in a batch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub candidates: Option<Vec<C>>,
+}
+
+/// The one version of the record format that this library reads and writes. A record with another is an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "u32", try_from = "u32")]
+pub struct Format;
+
+impl From<Format> for u32 {
+    fn from(_: Format) -> Self {
+        1
+    }
+}
+
+impl TryFrom<u32> for Format {
+    type Error = String;
+
+    fn try_from(found: u32) -> Result<Self, String> {
+        let expected = u32::from(Self);
+        let other = || format!("the record has format version {found}, but this program reads version {expected}");
+        (found == expected).then_some(Self).ok_or_else(other)
+    }
 }
 
 fn is_mealy(semantics: &Semantics) -> bool {
@@ -108,6 +132,7 @@ impl Spec {
         let texts = |list: Vec<Formula>| list.iter().map(|entry| entry.display(self.signals()).to_string()).collect();
         Record {
             name: self.name().map(String::from),
+            format: None,
             semantics: self.semantics(),
             inputs: self.inputs().to_vec(),
             outputs: self.outputs().to_vec(),
