@@ -1,6 +1,6 @@
 peers := home_directory() / ".cache/latchwork-peers/bin"
 train := "target/release/latchwork-train"
-evaluation_sets := "patterns/testset.jsonl patterns/hard.jsonl patterns/strix-timeouts.jsonl syntcomp/small.jsonl"
+evaluation_sets := "patterns/testset.jsonl patterns/hard.jsonl syntcomp/small.jsonl"
 
 # List the recipes
 default:
@@ -67,25 +67,66 @@ demo-loop out="target/demo": build
     {{train}} eval {{out}}/test.jsonl --model {{out}}/supervised
     {{train}} eval {{out}}/test.jsonl --model {{out}}/reinforced
 
-# Train the shipped model from DATA/patterns/pool.json, in about 45 minutes of one core; it resumes if stopped
-model data out="target/model": build && (stage data out "1-start") (stage data out "2-supervised" "1-start") (stage data out "3-reinforce" "2-supervised") (ship out)
-    mkdir -p {{out}}
-    {{train}} generate --patterns {{data}}/patterns/pool.json --seed 1 --count 56444 --large-share 0 --max-size 8 \
-        {{prepend('--exclude=' + data + '/', evaluation_sets)}} --out {{out}}/train.jsonl
+# Train the shipped model from DATA/patterns, in about two hours of one core; it resumes if stopped
+model data out="target/model": (split data out) && (stage data out "1-start") (stage data out "2-supervised" "1-start") (stage data out "3-expert" "2-supervised") (ship out)
+    {{just_executable()}} label {{data}} {{out}}/rich.jsonl --seed 11 --count 19687 --large-share 0.23808
+    {{just_executable()}} label {{data}} {{out}}/varied.jsonl --seed 12 --count 47816 --no-quota --teacher-timeout 0.25 --varied
+    {{just_executable()}} label {{data}} {{out}}/plain.jsonl --seed 13 --count 66826 --no-quota --teacher-timeout 0.25
 
-# Train as `model` does, then measure pass@k beside supervision alone at equal compute and the most common circuits
-model-figures data out="target/model": (model data out) (stage data out "3-baseline" "2-supervised")
-    for proposer in "--model {{out}}/3-reinforce" "--model {{out}}/3-baseline" "--common {{out}}/train.jsonl"; do echo "$proposer"; \
-        {{train}} eval $proposer {{data}}/patterns/testset.jsonl {{data}}/patterns/hard.jsonl {{data}}/syntcomp/small.jsonl || exit; done
+# Rerun the paper's tables and figures into OUT/report.html: `small` takes 90 minutes of one core, `paper` a GPU
+paper data scale="small" device="cpu" models="ht t5" out=("target/paper-" + scale): (split data out)
+    {{just_executable()}} label {{data}} {{out}}/train.jsonl --seed 13 --no-quota --teacher-timeout 0.25 \
+        --count {{ if scale == "paper" { "200000" } else { "30000" } }}
+    cargo build --release {{ if device == "cuda" { "--features latchwork-train/cuda" } else { "" } }}
+    for model in {{models}}; do {{train}} study fixtures/studies/$model-{{scale}}.toml --device {{device}} --out {{out}}/$model \
+        --data {{out}}/train.jsonl --open {{out}}/open.jsonl \
+        --test {{data}}/patterns/testset.jsonl --test {{data}}/syntcomp/small.jsonl --test {{out}}/timeouts.jsonl || exit; done
+    {{train}} report {{prepend(out + '/', models)}} > {{out}}/report.html
+
+# Train two small models, with and without the patterns that occur in the competition's small specifications
+unseen data out="target/unseen": (split data out)
+    {{just_executable()}} label {{data}} {{out}}/seen.jsonl --seed 13 --count 8000 --no-quota --teacher-timeout 0.25
+    {{just_executable()}} label {{data}} {{out}}/unseen.jsonl --seed 13 --count 8000 --no-quota --teacher-timeout 0.25 \
+        --unseen {{data}}/syntcomp/small.jsonl
+    for set in seen unseen; do {{train}} run fixtures/plans/supervised.toml --data {{out}}/$set.jsonl --out {{out}}/$set \
+        --exclude {{data}}/syntcomp/small.jsonl && {{train}} eval {{data}}/syntcomp/small.jsonl --model {{out}}/$set || exit; done
+
+# Time training and beam search beside the same model in PyTorch, on labelled records
+bench-torch records *args: torch
+    cargo build --release --examples
+    target/torch/bin/python benches/bench_torch.py {{records}} --speed target/release/examples/speed {{args}}
+
+# Compare T5's tokens, logits, loss and gradients with Hugging Face's, on a model from the hub
+check-t5 model="google-t5/t5-small": torch
+    target/torch/bin/python benches/t5_reference.py target/t5/{{model}} --model {{model}}
+    T5_REFERENCE="$PWD/target/t5/{{model}}" cargo test --workspace --lib hugging_faces -- --nocapture
+
+[private]
+torch:
+    python3 -m venv --system-site-packages target/torch
+    target/torch/bin/pip install --quiet torch transformers
+
+# The first 3,000 of Strix's timeouts are open problems, and the rest is for evaluation.
+[private]
+split data out: build
+    mkdir -p {{out}}
+    head -n 3000 {{data}}/patterns/strix-timeouts.jsonl > {{out}}/open.jsonl
+    tail -n +3001 {{data}}/patterns/strix-timeouts.jsonl > {{out}}/timeouts.jsonl
+
+[private]
+label data file *args:
+    {{train}} generate --patterns {{data}}/patterns/pool.json --out {{file}} {{args}} \
+        {{prepend('--exclude=' + data + '/', evaluation_sets + ' patterns/strix-timeouts.jsonl')}}
 
 [private]
 stage data out plan origin="":
-    {{train}} run crates/latchwork/model/{{plan}}.toml --data {{out}}/train.jsonl --out {{out}}/{{plan}} \
-        {{prepend('--exclude=' + data + '/', evaluation_sets)}} {{prepend('--from=' + out + '/', origin)}}
+    {{train}} run crates/latchwork/model/{{plan}}.toml --out {{out}}/{{plan}} {{prepend('--from=' + out + '/', origin)}} \
+        {{prepend('--data=' + out + '/', 'rich.jsonl varied.jsonl plain.jsonl')}} --open {{out}}/open.jsonl \
+        {{prepend('--exclude=' + data + '/', evaluation_sets)}} --exclude {{out}}/timeouts.jsonl
 
 [private]
 ship out:
-    cp {{out}}/3-reinforce/model.safetensors crates/latchwork/model/
+    cp {{out}}/3-expert/model.safetensors crates/latchwork/model/
 
 # Make the shipped SyGuS guidance from SMT-LIB files and the SyGuS competition's problems
 train-sygus SMT_DIR SYGUS_DIR: z3

@@ -14,7 +14,7 @@ pub struct Beam {
 pub fn beams(count: usize) -> Vec<Beam> {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let [labelled, open] = ["labelled", "open"].map(|name| folder.path().join(name));
-    let generation = Generation { count, large_share: 0.0, ..Generation::default() };
+    let generation = Generation { count, large_share: Some(0.0), ..Generation::default() };
     generation.run(&Pool::catalogue(), &Symbolic::default(), &labelled, &open, |_| {}).expect("generation works");
     let model = Model::from_bytes(MODEL).expect("the shipped model loads");
     let beam = |spec: Spec| Some(Beam { candidates: propose(&model, &spec, 16, &Budget::unlimited()).ok()?, spec });

@@ -30,7 +30,7 @@ fn interim(spec: &Spec, destination: &Destination, with_verdict: bool) -> Sender
 enum Engines {
     /// All of them; the smallest correct circuit wins
     Auto,
-    /// The shipped transformer alone
+    /// The shipped transformer alone, with repair of its near misses
     Model,
     /// The SAT search for a smallest circuit
     Search,

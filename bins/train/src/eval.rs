@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use latchwork_trainer::{CommonCircuits, Judge, Proposer, Samples, evaluate};
+use latchwork_trainer::{CommonCircuits, Judge, Predictor, Report, Samples, evaluate};
 
 use crate::options::{BackendOption, ModelOption};
 
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> anyhow::Result<()> {
-    let proposer: Box<dyn Proposer> = match &args.common {
+    let predictor: Box<dyn Predictor> = match &args.common {
         Some(file) => Box::new(CommonCircuits::of(&Samples::read(file)?)?),
         None => Box::new(args.model.load()?),
     };
@@ -40,12 +40,17 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     let sets = args.files.iter().map(|file| Samples::read(file)).collect::<Result<Vec<_>, _>>()?;
     for (file, samples) in args.files.iter().zip(sets) {
         let bar = crate::progress(samples.len() as u64);
-        let report = evaluate(&*proposer, &samples, &judge, &widths, || bar.inc(1))?;
+        let report = evaluate(&*predictor, &samples, &judge, &widths, || bar.inc(1))?;
         bar.finish_and_clear();
         match args.json {
-            true => writeln!(std::io::stdout(), "{}", serde_json::json!(report))?,
+            true => writeln!(std::io::stdout(), "{}", summary(&report))?,
             false => writeln!(std::io::stdout(), "{}\n\n{report}\n", file.display())?,
         }
     }
     Ok(())
+}
+
+fn summary(report: &Report) -> serde_json::Value {
+    let (groups, unfit, undecided) = (report.groups(), report.unfit(), report.undecided());
+    serde_json::json!({"widths": report.widths, "groups": groups, "unfit": unfit, "undecided": undecided})
 }

@@ -1,11 +1,14 @@
 //! `latchwork-train`: makes data for models, trains them and evaluates them.
 
+mod compare;
 mod eval;
 mod generate;
 mod mine;
 mod options;
 mod predict;
+mod report;
 mod run;
+mod study;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -15,6 +18,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// mimalloc's `mi_option_purge_delay`, which the bindings do not name.
+const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
 
 /// Makes data for Latchwork's models, trains them and evaluates them.
 #[derive(Parser)]
@@ -39,6 +45,12 @@ enum Command {
     Eval(eval::Args),
     /// Print a model's unchecked candidates for each specification
     Predict(predict::Args),
+    /// Compare a model's searches and repair at equal time
+    Compare(compare::Args),
+    /// Run the paper's experiments at some scale, or go on with them
+    Study(study::Args),
+    /// Print the tables and curves of studies and runs as one HTML page
+    Report(report::Args),
 }
 
 fn main() -> ExitCode {
@@ -57,6 +69,9 @@ fn main() -> ExitCode {
 }
 
 fn execute(cli: Cli) -> anyhow::Result<()> {
+    // Each step frees what the next needs again. Handing it back to the system would only cost page faults.
+    // SAFETY: the call only sets a number, before any other thread has started.
+    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, -1) };
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
     match cli.command {
         Command::Mine(args) => mine::execute(args),
@@ -64,6 +79,9 @@ fn execute(cli: Cli) -> anyhow::Result<()> {
         Command::Run(args) => run::execute(args),
         Command::Eval(args) => eval::execute(args),
         Command::Predict(args) => predict::execute(args),
+        Command::Compare(args) => compare::execute(args),
+        Command::Study(args) => study::execute(args),
+        Command::Report(args) => report::execute(args),
     }
 }
 

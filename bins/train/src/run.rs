@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use latchwork_trainer::{Entry, Plan, Run, Samples, Step};
+use latchwork_trainer::{Census, Entry, Error, Plan, Run, Setup, Start, Step, Times};
 
-use crate::options::{BackendOption, ExcludeOption};
+use crate::options::{BackendOption, DataOption, DeviceOption, ExcludeOption};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The plan, in TOML
     plan: PathBuf,
-    /// Labelled records, one a line
-    #[arg(long, value_name = "FILE.jsonl")]
-    data: PathBuf,
+    #[command(flatten)]
+    data: DataOption,
     /// The folder for model, checkpoint and log; a run that is there already is resumed
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -29,20 +28,32 @@ pub struct Args {
     exclude: ExcludeOption,
     #[command(flatten)]
     backend: BackendOption,
+    #[command(flatten)]
+    device: DeviceOption,
 }
 
 pub fn execute(args: Args) -> anyhow::Result<()> {
     let plan = Plan::read(&args.plan)?;
     let plan = Plan { seed: args.seed.unwrap_or(plan.seed), steps: args.steps.unwrap_or(plan.steps), ..plan };
-    let (verifier, steps, proposes) = (args.backend.verifier()?, plan.steps, plan.beam > 0);
-    let excluded = args.exclude.fingerprints()?;
-    let mut run = Run::open(plan, &Samples::read(&args.data)?, &*verifier, &args.out, args.from.as_deref())?;
-    run.exclude(excluded);
+    let (verifier, (labelled, open)) = (args.backend.verifier()?, args.data.read()?);
+    let setup = Setup {
+        open,
+        excluded: args.exclude.fingerprints()?,
+        start: args.from.map_or(Start::Planned, Start::Folder),
+        arithmetic: args.device.arithmetic()?,
+        ..Setup::new(plan, &labelled, &*verifier)
+    };
+    Ok(train(&mut Run::open(setup, &args.out)?)?)
+}
+
+/// Steps a run to its end, and reports on the way.
+pub fn train(run: &mut Run) -> Result<(), Error> {
+    let (Census { labelled, open, unfit, excluded }, steps, proposes) =
+        (run.census(), run.plan().steps, run.plan().beam > 0);
     eprintln!(
-        "{} weights; {} records to train on, {} more do not fit; {} of {steps} steps done",
+        "{} weights; {labelled} labelled records and {open} open problems to train on; {unfit} more do not fit, and \
+         {excluded} are excluded; {} of {steps} steps done",
         run.model().parameter_count(),
-        run.trained_on(),
-        run.unfit(),
         run.done()
     );
 
@@ -55,7 +66,7 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     while let Some(step) = run.step()? {
         bar.set_message(describe(step));
         bar.inc(1);
-        if let Some(&Entry { step, mean, validation }) = run.log().last().filter(|entry| entry.step == run.done()) {
+        if let Some(&Entry { step, mean, validation, .. }) = run.log().last().filter(|entry| entry.step == run.done()) {
             let validation =
                 validation.map_or_else(String::new, |share| format!(", held-out pass@1 {:.1}%", 100. * share));
             let seconds = bar.elapsed().as_secs();
@@ -63,5 +74,13 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
         }
     }
     bar.finish_and_clear();
+    let times @ Times { rest, vary, decode, check, update } = run.times();
+    if !times.total().is_zero() {
+        let [rest, vary, decode, check, update] =
+            [rest, vary, decode, check, update].map(|part| 100. * part.div_duration_f64(times.total()));
+        eprintln!(
+            "time: {update:.1}% updates, {decode:.1}% proposals, {check:.1}% checks, {vary:.1}% variations, {rest:.1}% else"
+        );
+    }
     Ok(())
 }

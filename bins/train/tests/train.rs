@@ -1,8 +1,10 @@
 //! `run`, `eval` and `predict` as a user calls them.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use latchwork_spec::Record;
 use serde_json::{Value, json};
@@ -27,8 +29,9 @@ fn workspace() -> TempDir {
     };
     let wire = record("G (request <-> grant)", "aag 1 1 0 1 0\n2\n2\n");
     let high = record("G (request -> F grant)", "aag 1 1 0 1 0\n2\n1\n");
+    let held_out = record("G (request -> F grant) & G F grant", "aag 1 1 0 1 0\n2\n1\n");
     let folder = tempdir().unwrap();
-    fs::write(folder.path().join("data.jsonl"), format!("{wire}\n{high}\n{wire}\n")).unwrap();
+    fs::write(folder.path().join("data.jsonl"), format!("{held_out}\n{high}\n{wire}\n")).unwrap();
     let plan = "preset = 'tiny'\nsteps = 100\nbatch = 8\nwarmup = 5\nrate = 0.02\nvalidation = 1\n";
     fs::write(folder.path().join("plan.toml"), plan).unwrap();
     folder
@@ -47,17 +50,41 @@ fn a_trained_model_is_evaluated_and_predicts() {
     };
     assert_eq!(passed("eval data.jsonl --model run --json"), json!([3, 3, 3, 3]));
 
+    assert!(call(folder.path(), "report run").1.contains("held-out pass@1"));
+    assert!(call(folder.path(), "compare data.jsonl --model run --milliseconds 60000").1.matches("100.0").count() == 5);
+
     let (status, out, _) = call(folder.path(), "predict data.jsonl --beam 3 --model run");
     let records: Vec<Record> = out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!((status, records.len()), (0, 3));
-    assert_eq!(records[0].candidates.as_ref().unwrap()[0].circuit, "aag 1 1 0 1 0\n2\n2\ni0 request\no0 grant\n");
+    assert_eq!(records[2].candidates.as_ref().unwrap()[0].circuit, "aag 1 1 0 1 0\n2\n2\ni0 request\no0 grant\n");
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_ends_with_the_same_weights() {
+    let (whole, broken) = (workspace(), workspace());
+    let plan = "preset = 'tiny'\nsteps = 60\nbatch = 8\nbeam = 2\ncheckpoint = 1\nvalidation = 1\n";
+    [&whole, &broken].iter().for_each(|folder| fs::write(folder.path().join("plan.toml"), plan).unwrap());
+    assert_eq!(call(whole.path(), RUN).0, 0);
+    // With a checkpoint at each step, most of the time goes to saving.
+    for delay in 0..12 {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_latchwork-train"));
+        let mut child = command.current_dir(broken.path()).args(RUN.split(' ')).stderr(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+        log.nth(1);
+        std::thread::sleep(Duration::from_micros(700 * delay));
+        child.kill().and_then(|()| child.wait()).unwrap();
+    }
+    let (status, _, log) = call(broken.path(), RUN);
+    assert!(status == 0 && !log.contains("; 0 of 60 steps done"), "{log}");
+    let weights = |folder: &TempDir| fs::read(folder.path().join("run/checkpoint.safetensors")).unwrap();
+    assert!(weights(&whole) == weights(&broken));
 }
 
 #[test]
 fn the_shipped_model_is_the_default() {
     let (status, out, _) = call(workspace().path(), "eval data.jsonl --beam 4");
-    assert!(status == 0 && out.contains("| all          |       3 |   100.0 |"), "{out}");
-    assert!(latchwork::MODEL.len() <= 5_000_000);
+    assert!(status == 0 && out.contains("| all          |     3 |  100.0 (43.8-100.0) |"), "{out}");
+    assert!(latchwork::MODEL.len() <= 8_000_000);
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! Models and checkpoints as safetensors files.
 //!
-//! Each block is one flat tensor. The metadata holds the format version, the configuration and a checksum of
+//! Each part is one flat tensor. The metadata holds the format version, the configuration and a checksum of
 //! configuration and tensors, so that one file is the whole model and damage anywhere in it is noticed.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use half::f16;
@@ -13,12 +12,11 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::blocks::floats;
-use crate::model::Part;
-use crate::{Config, Error, Model, Optimiser, Rule};
+use crate::parts::Part;
+use crate::{Config, Error, Model, Optimiser, Rule, T5};
 
 /// Changes with the layout of a file, and with the meaning of any weight, feature or label.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// The only key of the metadata. Several would be written in hash order, and equal models would differ as files.
 const KEY: &str = "latchwork";
@@ -34,7 +32,7 @@ struct Envelope {
 }
 
 /// A tensor's name and values.
-type Named<'a> = (String, Cow<'a, [f32]>);
+type Named<'a> = (String, &'a [f32]);
 
 fn damaged(cause: impl ToString) -> Error {
     Error::Damaged(cause.to_string())
@@ -54,8 +52,8 @@ fn write(header: &impl Serialize, dtype: Dtype, arrays: Vec<Named>) -> Result<Ve
         return Err(Error::NotFinite);
     }
     let encode = |values: &[f32]| match dtype {
-        Dtype::F16 => values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect(),
-        _ => values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        Dtype::F16 => Vec::from_iter(values.iter().map(|&value| f16::from_f32(value).to_le_bytes())).into_flattened(),
+        _ => Vec::from_iter(values.iter().map(|value| value.to_le_bytes())).into_flattened(),
     };
     let bytes: Vec<Vec<u8>> = arrays.iter().map(|(_, values)| encode(values)).collect();
     let mut tensors = Vec::new();
@@ -83,9 +81,8 @@ fn read<H: DeserializeOwned>(bytes: &[u8]) -> Result<(H, SafeTensors<'_>), Error
     Ok((serde_json::from_str(&envelope.header).map_err(damaged)?, tensors))
 }
 
-/// One array for each block, from the tensors whose names end in `suffix`.
-fn arrays(tensors: &SafeTensors, config: &Config, suffix: &str) -> Result<Vec<Vec<f32>>, Error> {
-    config.validate()?;
+/// One array for each part, from the tensors whose names end in `suffix`.
+fn arrays(tensors: &SafeTensors, parts: &[Part], suffix: &str) -> Result<Vec<Vec<f32>>, Error> {
     let array = |part: &Part| {
         let tensor = tensors.tensor(&format!("{}{suffix}", part.name)).map_err(damaged)?;
         match tensor.dtype() {
@@ -100,7 +97,23 @@ fn arrays(tensors: &SafeTensors, config: &Config, suffix: &str) -> Result<Vec<Ve
             _ => Err(damaged(format!("{} has the wrong shape or type", part.name))),
         }
     };
-    Part::all(config).iter().map(array).collect()
+    parts.iter().map(array).collect()
+}
+
+/// What a model is besides its parameters.
+#[derive(Serialize, Deserialize)]
+struct Description<T> {
+    config: Config,
+    t5: Option<T>,
+}
+
+impl Description<T5> {
+    fn model(self, tensors: &SafeTensors) -> Result<Model, Error> {
+        self.config.validate()?;
+        self.t5.iter().try_for_each(|t5| t5.validate(&self.config))?;
+        let parts = self.t5.as_ref().map_or_else(|| Part::all(&self.config), |t5| t5.parts(&self.config));
+        Ok(Model::assemble(self.config, self.t5, arrays(tensors, &parts, "")?))
+    }
 }
 
 impl Model {
@@ -109,18 +122,21 @@ impl Model {
 
     /// The model as a safetensors file, in half precision.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        write(self.config(), Dtype::F16, self.named_weights()?)
+        write(&self.description(), Dtype::F16, self.named(&self.parameters, "").collect())
     }
 
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (config, tensors) = read(bytes)?;
-        Self::with_weights(config, arrays(&tensors, &config, "")?)
+        let (description, tensors) = read::<Description<T5>>(bytes)?;
+        description.model(&tensors)
     }
 
-    fn named_weights(&self) -> Result<Vec<Named<'static>>, Error> {
-        let parts = Part::all(self.config()).into_iter().zip(&self.weights);
-        parts.map(|(part, weights)| Ok((part.name, floats(weights)?.to_vec().into()))).collect()
+    fn description(&self) -> Description<&T5> {
+        Description { config: *self.config(), t5: self.t5() }
+    }
+
+    fn named<'a>(&self, arrays: &'a [Vec<f32>], suffix: &str) -> impl Iterator<Item = Named<'a>> {
+        self.parts().into_iter().zip(arrays).map(move |(part, values)| (part.name + suffix, &values[..]))
     }
 }
 
@@ -136,8 +152,8 @@ pub struct Checkpoint<S> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct CheckpointHeader<S> {
-    config: Config,
+struct CheckpointHeader<T, S> {
+    model: Description<T>,
     rule: Rule,
     steps: u32,
     state: S,
@@ -146,36 +162,33 @@ struct CheckpointHeader<S> {
 impl<S: Serialize + DeserializeOwned> Checkpoint<S> {
     /// The checkpoint as a safetensors file, in full precision.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let (config, Optimiser { rule, steps, means, squares }) = (*self.model.config(), &self.optimiser);
-        let mut arrays: Vec<Named> = self.model.named_weights()?;
-        for (part, (mean, square)) in Part::all(&config).iter().zip(means.iter().zip(squares)) {
-            arrays.push((format!("{}.mean", part.name), mean.into()));
-            arrays.push((format!("{}.square", part.name), square.into()));
-        }
-        write(&CheckpointHeader { config, rule: *rule, steps: *steps, state: &self.state }, Dtype::F32, arrays)
+        let Self { model, optimiser: Optimiser { rule, steps, means, squares }, state } = self;
+        let arrays = [(&model.parameters, ""), (means, ".mean"), (squares, ".square")];
+        let header = CheckpointHeader { model: model.description(), rule: *rule, steps: *steps, state };
+        write(&header, Dtype::F32, arrays.iter().flat_map(|(arrays, suffix)| model.named(arrays, suffix)).collect())
     }
 
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (CheckpointHeader { config, rule, steps, state }, tensors) = read(bytes)?;
-        let (means, squares) = (arrays(&tensors, &config, ".mean")?, arrays(&tensors, &config, ".square")?);
-        let model = Model::with_weights(config, arrays(&tensors, &config, "")?)?;
-        Ok(Self { model, optimiser: Optimiser { rule, steps, means, squares }, state })
+        let (CheckpointHeader { model, rule, steps, state }, tensors) = read::<CheckpointHeader<T5, S>>(bytes)?;
+        let model = model.model(&tensors)?;
+        let [means, squares] = [".mean", ".square"].map(|suffix| arrays(&tensors, &model.parts(), suffix));
+        Ok(Self { model, optimiser: Optimiser { rule, steps, means: means?, squares: squares? }, state })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use crate::model::tests::{config, examples};
-    use crate::{Arithmetic, Error, Model};
+    use crate::{Error, Model};
 
     #[test]
     fn half_precision_keeps_the_loss() {
         let model = Model::new(config(), 1).unwrap();
         let bytes = model.to_bytes().unwrap();
-        let loss = |model: &Model| model.gradient(&examples(2), Arithmetic::Fused).unwrap().loss();
+        let loss = |model: &Model| model.gradient(&examples(2)).unwrap().loss();
         assert!((loss(&Model::from_bytes(&bytes).unwrap()) - loss(&model)).abs() < 0.01);
-        assert!(bytes.len() < 2 * model.parameter_count() + 2000);
+        assert!(bytes.len() < 2 * model.parameter_count() + 2500);
     }
 
     #[test]

@@ -2,154 +2,143 @@
 
 use std::ops::Range;
 
+use serde::Serialize;
+
+use crate::kernels::attention::Pattern;
 use crate::{Config, Error};
 
-/// Says which tokens belong together: equal marks attract, and 0 attracts nothing.
-pub(crate) type Mark = u32;
-
-/// A list of tokens. Each is a bag of features, whose vectors are summed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tokens {
-    features: Vec<u16>,
-    ends: Vec<usize>,
-    pub(crate) signals: Vec<Mark>,
-}
-
-impl Tokens {
-    /// Appends a token, with the signal that it is about, if any.
-    pub fn push(&mut self, features: impl IntoIterator<Item = u16>, signal: Option<u16>) {
-        self.features.extend(features);
-        self.ends.push(self.features.len());
-        self.signals.push(signal.map_or(0, |signal| Mark::from(signal) + 1));
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub(crate) fn bags(&self) -> impl Iterator<Item = &[u16]> {
-        spans(&self.ends).map(|span| &self.features[span])
-    }
-
-    pub(crate) fn validate(&self, config: &Config) -> Result<(), Error> {
-        if self.features.iter().any(|&feature| usize::from(feature) >= config.features) {
-            return Err(Error::Input("a feature is out of range"));
-        }
-        Ok(())
-    }
-
-    fn append(&mut self, other: &Self) -> Range<usize> {
-        let (start, offset) = (self.len(), self.features.len());
-        self.features.extend(&other.features);
-        self.ends.extend(other.ends.iter().map(|end| end + offset));
-        self.signals.extend(&other.signals);
-        start..self.len()
-    }
-}
-
-fn spans(ends: &[usize]) -> impl Iterator<Item = Range<usize>> {
-    std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| start..end)
-}
-
 /// What the encoder reads: properties, in an order that does not matter.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Source {
-    tokens: Tokens,
-    ends: Vec<usize>,
+    /// Each token is a bag of features, whose vectors are summed.
+    pub tokens: Vec<Vec<u16>>,
+    /// Where each property's tokens end.
+    pub ends: Vec<usize>,
+    /// For each token in turn, its relation to each token.
+    pub relations: Vec<u8>,
 }
 
-impl Source {
-    /// Appends a token to the open property; see [`Tokens::push`].
-    pub fn push(&mut self, features: impl IntoIterator<Item = u16>, signal: Option<u16>) {
-        self.tokens.push(features, signal);
+/// What the decoder reads before it chooses a label. Its keys are the tokens of the source, then the steps up to itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Step {
+    /// The bag of features.
+    pub features: Vec<u16>,
+    /// Its relation to each key.
+    pub relations: Vec<u8>,
+    /// The labels that it may choose by name.
+    pub named: Vec<u16>,
+    /// Keys that it may point at, each with a label. Pointing gives that label, or the one with the lowest bit flipped.
+    pub offers: Vec<(u16, u16)>,
+}
+
+impl Step {
+    /// The label of each way to choose: the named ones, then two for each offer.
+    pub(crate) fn options(&self) -> impl Iterator<Item = usize> {
+        let pointed = self.offers.iter().flat_map(|&(_, label)| [label, label ^ 1]);
+        self.named.iter().copied().chain(pointed).map(usize::from)
     }
 
-    /// Closes the open property.
-    pub fn end_property(&mut self) {
-        self.ends.push(self.tokens.len());
+    /// For a step that has `place` others before it, and so many tokens in its source.
+    pub(crate) fn validate(&self, config: &Config, tokens: usize, place: usize) -> Result<(), Error> {
+        let fits = self.relations.len() == tokens + place + 1
+            && below(&self.features, config.features)
+            && below(&self.relations[..tokens], config.relations.cross.into())
+            && below(&self.relations[tokens..], config.relations.past.into())
+            && self.offers.iter().all(|&(key, _)| config.relational && usize::from(key) < self.relations.len())
+            && self.options().max().is_some_and(|label| label < config.labels);
+        fits.then_some(()).ok_or(Error::Input("a step has no option, or does not fit its source or the model"))
     }
 }
 
-/// What the decoder should write.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Target {
-    pub(crate) tokens: Tokens,
-    pub(crate) allowed: Vec<bool>,
-    pub(crate) labels: Vec<usize>,
-}
-
-impl Target {
-    /// Appends a step: the token that the decoder reads, the labels that it may choose, and the right one.
-    pub fn push(
-        &mut self,
-        features: impl IntoIterator<Item = u16>,
-        signal: Option<u16>,
-        allowed: &[bool],
-        label: usize,
-    ) {
-        self.tokens.push(features, signal);
-        self.allowed.extend(allowed);
-        self.labels.push(label);
-    }
-
-    /// Packs the targets, and gives the rows of each.
-    pub(crate) fn pack(examples: &[Example], config: &Config) -> Result<(Self, Vec<Range<usize>>), Error> {
-        let (mut packed, mut rows) = (Self::default(), Vec::new());
-        for Example { target, .. } in examples {
-            let mut steps = target.allowed.chunks(config.labels).zip(&target.labels);
-            if target.labels.is_empty()
-                || target.allowed.len() != target.labels.len() * config.labels
-                || !steps.all(|(allowed, &label)| allowed.get(label) == Some(&true))
-            {
-                return Err(Error::Input("a target is empty or has a label that is not allowed"));
-            }
-            rows.push(packed.tokens.append(&target.tokens));
-            packed.allowed.extend(&target.allowed);
-            packed.labels.extend(&target.labels);
-        }
-        packed.tokens.validate(config)?;
-        Ok((packed, rows))
-    }
+fn below<T: Copy + Ord + Into<usize>>(values: &[T], end: usize) -> bool {
+    values.iter().copied().max().is_none_or(|most| most.into() < end)
 }
 
 /// One training sample.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Example {
-    /// What the model reads.
+    /// What the encoder reads.
     pub source: Source,
-    /// What it should write.
-    pub target: Target,
+    /// What the decoder reads, each step with the label that it should choose.
+    pub target: Vec<(Step, usize)>,
 }
 
 /// Sources, packed.
-#[derive(Default)]
-pub(crate) struct Sources {
-    pub tokens: Tokens,
-    /// The rows of each property.
-    pub properties: Vec<Range<usize>>,
+pub(crate) struct Sources<'a> {
+    pub tokens: Vec<&'a [u16]>,
     /// The rows of each source.
     pub rows: Vec<Range<usize>>,
+    /// Attention within properties.
+    pub local: Pattern,
+    /// Attention within sources.
+    pub global: Pattern,
 }
 
-impl Sources {
-    pub fn pack<'a>(sources: impl IntoIterator<Item = &'a Source>, config: &Config) -> Result<Self, Error> {
-        let mut packed = Self::default();
-        for source in sources {
-            if source.ends.last() != Some(&source.tokens.len()) || spans(&source.ends).any(|span| span.is_empty()) {
+impl<'a> Sources<'a> {
+    pub fn pack(sources: impl IntoIterator<Item = &'a Source>, config: &Config) -> Result<Self, Error> {
+        let pattern = || Pattern::new(config, config.relations.source);
+        let mut packed = Self { tokens: Vec::new(), rows: Vec::new(), local: pattern(), global: pattern() };
+        for Source { tokens, ends, relations } in sources {
+            let (first, count) = (packed.tokens.len(), tokens.len());
+            let properties = std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| start..end);
+            if ends.last() != Some(&count) || properties.clone().any(|property| property.is_empty()) {
                 return Err(Error::Input("a source has no property, or an empty or unfinished one"));
+            } else if relations.len() != count * count
+                || !below(relations, config.relations.source.into())
+                || !tokens.iter().all(|features| below(features, config.features))
+            {
+                return Err(Error::Input("the features or relations of a source do not fit the model"));
             }
-            let rows = packed.tokens.append(&source.tokens);
-            packed.properties.extend(spans(&source.ends).map(|span| span.start + rows.start..span.end + rows.start));
-            packed.rows.push(rows);
+            for property in properties.filter(|_| config.architecture.local_layers > 0) {
+                let rows = first + property.start..first + property.end;
+                let within = property.clone().map(|token| &relations[token * count..][property.clone()]);
+                packed.local.push(rows.start, rows, within);
+            }
+            packed.global.push(first, first..first + count, relations.chunks_exact(count));
+            packed.tokens.extend(tokens.iter().map(Vec::as_slice));
+            packed.rows.push(first..first + count);
         }
-        if packed.rows.is_empty() {
-            return Err(Error::Input("the batch is empty"));
-        }
-        packed.tokens.validate(config)?;
-        Ok(packed)
+        if packed.rows.is_empty() { Err(Error::Input("the batch is empty")) } else { Ok(packed) }
     }
+}
 
-    pub fn property_marks(&self) -> Vec<Mark> {
-        self.properties.iter().zip(1..).flat_map(|(rows, mark)| rows.clone().map(move |_| mark)).collect()
+/// A step, with the rows of its keys.
+pub(crate) struct Placed<'a> {
+    pub step: &'a Step,
+    /// Among the encoder's rows.
+    pub source: Range<usize>,
+    /// Among the decoder's rows; the last is its own.
+    pub path: Vec<usize>,
+}
+
+/// Targets, packed.
+pub(crate) struct Targets<'a> {
+    pub steps: Vec<Placed<'a>>,
+    pub labels: Vec<usize>,
+    /// Attention to earlier steps.
+    pub past: Pattern,
+    /// Attention to the sources.
+    pub cross: Pattern,
+}
+
+impl<'a> Targets<'a> {
+    pub fn pack(examples: &'a [Example], sources: &Sources, config: &Config) -> Result<Self, Error> {
+        let (past, cross) = (Pattern::new(config, config.relations.past), Pattern::new(config, config.relations.cross));
+        let mut packed = Self { steps: Vec::new(), labels: Vec::new(), past, cross };
+        for (Example { target, .. }, source) in examples.iter().zip(&sources.rows) {
+            let first = packed.steps.len();
+            for (place, (step, label)) in target.iter().enumerate() {
+                step.validate(config, source.len(), place)?;
+                packed.steps.push(Placed { step, source: source.clone(), path: (first..=first + place).collect() });
+                packed.labels.push(*label);
+            }
+            if target.is_empty() || !target.iter().all(|(step, label)| step.options().any(|option| option == *label)) {
+                return Err(Error::Input("a target is empty or has a label that is not an option"));
+            }
+            let relations = || target.iter().map(|(step, _)| step.relations.split_at(source.len()));
+            packed.cross.push(first, source.clone(), relations().map(|(cross, _)| cross));
+            packed.past.push(first, first..first + target.len(), relations().map(|(_, past)| past));
+        }
+        Ok(packed)
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 
 /// The shape of the network.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Architecture {
     /// The length of a token's vector.
@@ -20,54 +20,39 @@ pub struct Architecture {
     pub global_layers: usize,
     /// Decoder layers.
     pub decoder_layers: usize,
-    /// What one head in four adds to the score of a token with the same signal, and another to that of a token of
-    /// the same property. It spares the model from learning equality; 0 gives plain attention.
-    pub focus: f32,
 }
 
 impl Architecture {
     /// The smallest useful shape, for tests and examples.
     pub const TINY: Self =
-        Self { width: 32, feed_forward: 48, heads: 2, local_layers: 1, global_layers: 1, decoder_layers: 1, focus: 4. };
+        Self { width: 32, feed_forward: 48, heads: 2, local_layers: 1, global_layers: 1, decoder_layers: 1 };
 
     /// The default, which trains on one core.
-    pub const SMALL: Self = Self {
-        width: 128,
-        feed_forward: 256,
-        heads: 4,
-        local_layers: 1,
-        global_layers: 3,
-        decoder_layers: 2,
-        focus: 4.,
-    };
+    pub const SMALL: Self =
+        Self { width: 128, feed_forward: 256, heads: 4, local_layers: 1, global_layers: 3, decoder_layers: 3 };
 
     /// The size that the paper trains.
-    pub const PAPER: Self = Self {
-        width: 256,
-        feed_forward: 1024,
-        heads: 4,
-        local_layers: 4,
-        global_layers: 4,
-        decoder_layers: 8,
-        focus: 0.,
-    };
+    pub const PAPER: Self =
+        Self { width: 256, feed_forward: 1024, heads: 4, local_layers: 4, global_layers: 4, decoder_layers: 8 };
 }
 
-/// Which nodes of a property become tokens.
+/// What the tokens of a specification are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reading {
+    /// The leaves of the negation normal form, with the relations between them and without the names of signals.
+    Leaves,
     /// Every node of the syntax tree, with its path from the root, as in the paper.
     Nodes,
-    /// The leaves of the negation normal form, each with its path and the operators on it: far fewer tokens.
-    Leaves,
+    /// Pieces of text, for T5.
+    Text,
 }
 
 /// How a model reads specifications, the largest that it reads, and the largest circuits that it writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Layout {
-    /// Which nodes become tokens.
+    /// What its tokens are.
     pub reading: Reading,
     /// Inputs that the properties mention.
     pub inputs: u8,
@@ -83,14 +68,37 @@ pub struct Layout {
     pub gates: u8,
 }
 
-impl Default for Layout {
-    fn default() -> Self {
-        Self { reading: Reading::Leaves, inputs: 5, outputs: 5, properties: 32, nodes: 128, latches: 6, gates: 20 }
+impl Layout {
+    /// Five inputs and five outputs, and circuits about as large as the paper's.
+    pub fn narrow(reading: Reading) -> Self {
+        Self { reading, inputs: 5, outputs: 5, latches: 8, gates: 24, ..Self::default() }
     }
 }
 
+impl Default for Layout {
+    fn default() -> Self {
+        Self { reading: Reading::Leaves, inputs: 16, outputs: 16, properties: 64, nodes: 128, latches: 12, gates: 32 }
+    }
+}
+
+/// The number of ways in which a query can be related to a key. Each head has a bias for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Relations {
+    /// Between two tokens of a source.
+    pub source: u8,
+    /// From a step of the decoder to a token of its source.
+    pub cross: u8,
+    /// From a step of the decoder to itself or an earlier one.
+    pub past: u8,
+}
+
+impl Relations {
+    /// Plain attention.
+    pub const NONE: Self = Self { source: 1, cross: 1, past: 1 };
+}
+
 /// All that is known of a model besides its weights.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Config {
     /// The shape of the network.
     pub architecture: Architecture,
@@ -98,6 +106,10 @@ pub struct Config {
     pub features: usize,
     /// The labels that the model chooses from.
     pub labels: usize,
+    /// The kinds of relation between tokens.
+    pub relations: Relations,
+    /// Whether relations add vectors of their own to the values, and steps may point at tokens.
+    pub relational: bool,
     /// What the features and labels were laid out for.
     pub layout: Layout,
 }
@@ -105,17 +117,19 @@ pub struct Config {
 impl Config {
     /// The upper bounds keep every product of sizes far from overflow.
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let Architecture { width, feed_forward, heads, local_layers, global_layers, decoder_layers, focus } =
+        let Architecture { width, feed_forward, heads, local_layers, global_layers, decoder_layers } =
             self.architecture;
-        let sizes = [width, feed_forward, heads, self.features, self.labels];
-        if !sizes.iter().all(|size| (1..=16384).contains(size)) {
-            Err(Error::Config("widths, heads, features and labels must be between 1 and 16384"))
+        let Relations { source, cross, past } = self.relations;
+        if ![width, feed_forward, heads].iter().all(|size| (1..=16384).contains(size)) {
+            Err(Error::Config("widths and heads must be between 1 and 16384"))
+        } else if ![self.features, self.labels].iter().all(|size| (1..=65536).contains(size)) {
+            Err(Error::Config("features and labels must be between 1 and 65536"))
         } else if width % (16 * heads) != 0 {
             Err(Error::Config("the width must be a multiple of 16 times the heads"))
         } else if decoder_layers == 0 || local_layers.max(global_layers).max(decoder_layers) > 64 {
             Err(Error::Config("a stack has at most 64 layers, and the decoder at least one"))
-        } else if !focus.is_finite() {
-            Err(Error::Config("the focus must be finite"))
+        } else if source.min(cross).min(past) == 0 {
+            Err(Error::Config("there must be at least one relation of each kind"))
         } else {
             Ok(())
         }

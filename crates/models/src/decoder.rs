@@ -5,18 +5,18 @@
 
 use std::ops::Range;
 
-use crate::batch::Sources;
-use crate::blocks::attention::Projections;
-use crate::blocks::embedding::embed;
+use crate::batch::{Placed, Sources};
+use crate::blocks::attention::Attention;
+use crate::blocks::embedding::Embedding;
 use crate::blocks::feed_forward::FeedForward;
-use crate::blocks::{Block, floats};
-use crate::kernels::attention::{Pattern, along_paths};
-use crate::kernels::matmul::{Matrix, add_product, product};
-use crate::kernels::rows::{Normalised, masked_softmax};
-use crate::pass::Fused;
-use crate::{Error, Model, Source, Tokens};
+use crate::blocks::head::{Head, Projected};
+use crate::kernels::attention::Pattern;
+use crate::kernels::rows::softmax;
+use crate::kernels::vectorised;
+use crate::pass::{Composed, Fused, Pass};
+use crate::{Error, Model, Source, Step};
 
-/// The tokens that a [`Decoder`] has read for one of its sources. It can be extended any number of times.
+/// The steps that a [`Decoder`] has read for one of its sources. It can be extended any number of times.
 #[derive(Clone, Copy, Debug)]
 pub struct Prefix {
     source: usize,
@@ -24,147 +24,192 @@ pub struct Prefix {
 }
 
 impl Prefix {
-    /// No tokens yet, for the source at this place in the list.
+    /// No steps yet, for the source at this place in the list.
     pub fn empty(source: usize) -> Self {
         Self { source, last: None }
     }
 }
 
+enum State<'a> {
+    Fused(Fused<'a, 'static>),
+    Composed(Composed),
+}
+
+/// Runs `$work` on the pass in `$state`, whichever it is, and gives the next state with the result.
+macro_rules! advance {
+    ($state:expr, $pass:ident => $work:expr) => {
+        match $state {
+            State::Fused(pass) => {
+                let mut $pass = pass.resumed();
+                let result = $work?;
+                (State::Fused($pass.resumed()), result)
+            }
+            State::Composed(mut $pass) => {
+                let result = $work?;
+                (State::Composed($pass), result)
+            }
+        }
+    };
+}
+
 /// A model that has read some sources and is writing their targets.
 pub struct Decoder<'a> {
     model: &'a Model,
-    sources: Sources,
-    /// For each layer, the keys and values of the sources' tokens.
-    memory: Vec<Vec<f32>>,
-    /// For each layer, the keys and values of the tokens read so far.
-    past: Vec<Vec<f32>>,
-    /// For each of those tokens, the one before it.
+    /// Is lost if a step fails midway.
+    state: Option<State<'a>>,
+    /// The rows of each source.
+    sources: Vec<Range<usize>>,
+    pub(crate) projected: Projected<Vec<f32>>,
+    /// For each row, the one before it in its prefix.
     parents: Vec<Option<usize>>,
 }
 
 impl<'a> Decoder<'a> {
-    /// Runs the encoder.
+    /// Encodes the sources.
     pub fn new<'s>(model: &'a Model, sources: impl IntoIterator<Item = &'s Source>) -> Result<Self, Error> {
-        let (sources, width) = (Sources::pack(sources, model.config())?, model.config().architecture.width);
-        let mut pass = Fused::new(&model.weights, false);
-        model.encode(&sources, &mut pass)?;
-        let encoded = Normalised::new(&pass.rows, width);
-        let mut memory = Vec::new();
-        for [_, cross, _] in model.decoder_layers() {
-            memory.push(product(Matrix::new(&encoded.values, width), Projections::new(&floats(cross)?, width).pair));
-        }
-        Ok(Self { model, sources, past: vec![Vec::new(); memory.len()], memory, parents: Vec::new() })
+        let sources = Sources::pack(sources, model.config())?;
+        let state = match &model.tensors {
+            None => State::Fused(Fused::new(model.weights(), model.config().architecture.width, false)),
+            Some(tensors) => State::Composed(Composed::new(tensors, false)?),
+        };
+        let (state, keys) = advance!(state, pass => encode(model, &sources, &mut pass));
+        let projected = Projected { steps: Vec::new(), sources: keys };
+        Ok(Self { model, state: Some(state), sources: sources.rows, projected, parents: Vec::new() })
     }
 
-    /// Extends each prefix by its token, and returns a row of log-probabilities over the labels for each.
+    /// Extends each prefix by its step, and returns for each the labels that may follow, with their probabilities.
     ///
-    /// `allowed` has one such row for each prefix too; other labels get negative infinity. Prefixes of one source
-    /// are fastest side by side.
-    pub fn step(&mut self, prefixes: &mut [Prefix], tokens: &Tokens, allowed: &[bool]) -> Result<Vec<f32>, Error> {
+    /// Prefixes of one source are fastest side by side.
+    pub fn step(&mut self, prefixes: &mut [Prefix], steps: &[Step]) -> Result<Vec<Vec<(usize, f32)>>, Error> {
         let config = self.model.config();
-        let (architecture, width) = (config.architecture, config.architecture.width);
-        tokens.validate(config)?;
-        let known = |prefix: &Prefix| prefix.source < self.sources.rows.len() && prefix.last < Some(self.parents.len());
-        if prefixes.is_empty()
-            || (tokens.len(), allowed.len()) != (prefixes.len(), prefixes.len() * config.labels)
-            || !prefixes.iter().all(known)
-        {
-            return Err(Error::Input("each step needs prefixes of this decoder, with a token and a mask for each"));
+        let known = |prefix: &Prefix| prefix.source < self.sources.len() && prefix.last < Some(self.parents.len());
+        if prefixes.is_empty() || steps.len() != prefixes.len() || !prefixes.iter().all(known) {
+            return Err(Error::Input("a decoder needs prefixes of its own, with a step for each"));
         }
-        let paths: Vec<_> = prefixes.iter_mut().map(|prefix| self.extend(prefix)).collect();
-        let (queries, keys) = self.groups(prefixes);
-        let pattern =
-            Pattern::between(architecture, &queries, &keys).focused(&tokens.signals, &self.sources.tokens.signals);
-
-        let mut rows = embed(tokens, &floats(&self.model.weights[0])?, width);
-        for (layer, [attention, cross, dense]) in self.model.decoder_layers().iter().enumerate() {
-            let (attention, cross) = (floats(attention)?, floats(cross)?);
-            let Projections { query, pair, output } = Projections::new(&attention, width);
-            let normalised = Normalised::new(&rows, width);
-            let normalised = Matrix::new(&normalised.values, width);
-            self.past[layer].extend(product(normalised, pair));
-            let mixed = along_paths(&architecture, &product(normalised, query), &self.past[layer], &paths);
-            add_product(&mut rows, width, Matrix::new(&mixed, width), output);
-
-            let Projections { query, output, .. } = Projections::new(&cross, width);
-            let (mixed, _) = pattern.forward(&project(&rows, width, query), &self.memory[layer]);
-            add_product(&mut rows, width, Matrix::new(&mixed, width), output);
-
-            FeedForward(architecture).forward(&mut rows, &[], &floats(dense)?);
+        let mut placed = Vec::with_capacity(steps.len());
+        for (row, (prefix, step)) in (self.parents.len()..).zip(prefixes.iter().zip(steps)) {
+            let mut path: Vec<usize> = std::iter::successors(prefix.last, |&row| self.parents[row]).collect();
+            let source = self.sources[prefix.source].clone();
+            step.validate(config, source.len(), path.len())?;
+            path.reverse();
+            path.push(row);
+            placed.push(Placed { step, source, path });
         }
-
-        let mut scores = project(&rows, width, Matrix::new(&floats(self.model.output())?, config.labels));
-        let mut scratch = Vec::new();
-        for (scores, allowed) in scores.chunks_exact_mut(config.labels).zip(allowed.chunks_exact(config.labels)) {
-            let divisor = masked_softmax(scores, allowed, &mut scratch);
-            for (score, &allowed) in scores.iter_mut().zip(allowed) {
-                *score = if allowed { *score - divisor } else { f32::NEG_INFINITY };
-            }
+        let state = self.state.take().ok_or(Error::Input("an earlier step of this decoder has failed"))?;
+        let (features, patterns) = (Vec::from_iter(steps.iter().map(|step| &*step.features)), self.patterns(&placed));
+        let (state, rows) = advance!(state, pass => decode(self.model, &features, &patterns, &mut pass));
+        self.state = Some(state);
+        self.projected.steps.extend(rows);
+        for prefix in prefixes {
+            self.parents.push(prefix.last);
+            prefix.last = Some(self.parents.len() - 1);
         }
-        Ok(scores)
+        Ok(self.probabilities(&placed))
     }
 
     /// About the bytes in use during a step with this many prefixes.
     pub fn bytes_after(&self, prefixes: usize) -> usize {
-        let architecture = self.model.config().architecture;
-        let cached = (self.parents.len() + prefixes) * 2 * architecture.width * architecture.decoder_layers;
-        size_of::<f32>() * (cached + prefixes * (6 * architecture.width + architecture.feed_forward))
+        let (architecture, head) = (self.model.config().architecture, Head(self.model.config()));
+        let cached = 2 * architecture.width * architecture.decoder_layers + head.columns();
+        let passing = 6 * architecture.width + architecture.feed_forward;
+        size_of::<f32>() * ((self.parents.len() + prefixes) * cached + prefixes * passing)
     }
 
-    /// Gives the prefix a new last row, and returns all of its rows.
-    fn extend(&mut self, prefix: &mut Prefix) -> Vec<usize> {
-        self.parents.push(prefix.last);
-        prefix.last = Some(self.parents.len() - 1);
-        std::iter::successors(prefix.last, |&row| self.parents[row]).collect()
+    /// Attention to the past, and to the sources.
+    fn patterns(&self, placed: &[Placed]) -> [Pattern; 2] {
+        let config = self.model.config();
+        let [mut past, mut cross] =
+            [config.relations.past, config.relations.cross].map(|kinds| Pattern::new(config, kinds));
+        for (row, Placed { step, source, path }) in placed.iter().enumerate() {
+            let keys = past.paths.len()..past.paths.len() + path.len();
+            past.paths.extend(path);
+            past.push(row, keys, std::iter::once(&step.relations[source.len()..]));
+        }
+        let mut first = 0;
+        for run in placed.chunk_by(|a, b| a.source == b.source) {
+            let relations = run.iter().map(|placed| &placed.step.relations[..placed.source.len()]);
+            cross.push(first, run[0].source.clone(), relations);
+            first += run.len();
+        }
+        [past, cross]
     }
 
-    /// Runs of prefixes of one source, and the rows of that source.
-    fn groups(&self, prefixes: &[Prefix]) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
-        let mut end = 0;
-        let group = |run: &[Prefix]| {
-            end += run.len();
-            (end - run.len()..end, self.sources.rows[run[0].source].clone())
+    fn probabilities(&self, placed: &[Placed]) -> Vec<Vec<(usize, f32)>> {
+        let (head, weights) = (Head(self.model.config()), &self.model.weights()[self.model.head_part()]);
+        let rows = Projected { steps: &self.projected.steps[..], sources: &self.projected.sources[..] };
+        let (mut scores, mut sums) = (Vec::new(), vec![0.; head.0.labels]);
+        let of_step = |placed: &Placed| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    head.score(placed, &rows, weights, &mut scores);
+                    softmax(&mut scores);
+                },
+            );
+            placed.step.options().zip(&scores).for_each(|(label, probability)| sums[label] += probability);
+            let labels = placed.step.options().map(|label| (label, std::mem::take(&mut sums[label])));
+            labels.filter(|&(_, probability)| probability > 0.).collect()
         };
-        prefixes.chunk_by(|a, b| a.source == b.source).map(group).unzip()
+        placed.iter().map(of_step).collect()
     }
 }
 
-fn project(rows: &[f32], width: usize, matrix: Matrix) -> Vec<f32> {
-    product(Matrix::new(&Normalised::new(rows, width).values, width), matrix)
+/// Returns the keys that steps may point at.
+fn encode<'a>(model: &Model, sources: &'a Sources, pass: &mut impl Pass<'a>) -> Result<Vec<f32>, Error> {
+    let head = Head(model.config());
+    model.encode(sources, pass)?;
+    let keys = (head.key_columns() > 0).then(|| pass.project(model.head_part(), head.starts()[0], head.key_columns()));
+    pass.remember();
+    Ok(keys.transpose()?.unwrap_or_default())
+}
+
+/// Returns the projected rows.
+fn decode<'a>(
+    model: &Model,
+    tokens: &'a [&'a [u16]],
+    [past, cross]: &[Pattern; 2],
+    pass: &mut impl Pass<'a>,
+) -> Result<Vec<f32>, Error> {
+    let architecture = model.config().architecture;
+    pass.apply(Embedding { tokens, width: architecture.width }, 0)?;
+    for part in model.decoder_parts() {
+        pass.attend_cached(Attention { pattern: past, cross: false }, part)?;
+        pass.attend_cached(Attention { pattern: cross, cross: true }, part + 1)?;
+        pass.apply(FeedForward(architecture), part + 2)?;
+    }
+    Ok(pass.project(model.head_part(), 0, Head(model.config()).columns())?)
 }
 
 #[cfg(test)]
 mod tests {
     use super::{Decoder, Prefix};
-    use crate::model::tests::{config, examples};
-    use crate::{Arithmetic, Model, Tokens};
+    use crate::model::tests::{ARITHMETICS, config, examples};
+    use crate::{Model, Step};
 
     /// Each step also reads a decoy after the same prefix, as a rival beam would.
     #[test]
     fn cached_steps_give_the_probabilities_of_the_loss() {
-        let (model, examples) = (Model::new(config(), 8).unwrap(), examples(4));
-        let mut decoder = Decoder::new(&model, examples.iter().map(|example| &example.source)).unwrap();
-        let mut states: Vec<_> = (0..examples.len()).map(|source| (Prefix::empty(source), 0.)).collect();
-        for step in 0..examples.iter().map(|example| example.target.labels.len()).max().unwrap() {
-            let live: Vec<_> =
-                (0..examples.len()).filter(|&index| step < examples[index].target.labels.len()).collect();
-            let (mut prefixes, mut tokens, mut allowed) = (Vec::new(), Tokens::default(), Vec::new());
-            for &index in &live {
-                let target = &examples[index].target;
-                let signal = (target.tokens.signals[step] as u16).checked_sub(1);
-                tokens.push([3], Some(0));
-                tokens.push(target.tokens.bags().nth(step).unwrap().iter().copied(), signal);
-                prefixes.extend([states[index].0; 2]);
-                allowed.extend(target.allowed[7 * step..][..7].repeat(2));
+        for &arithmetic in ARITHMETICS {
+            let (model, examples) = (Model::new(config(), 8).unwrap().with(arithmetic).unwrap(), examples(4));
+            let mut decoder = Decoder::new(&model, examples.iter().map(|example| &example.source)).unwrap();
+            let mut states: Vec<_> = (0..examples.len()).map(|source| (Prefix::empty(source), 0.)).collect();
+            for place in 0..examples.iter().map(|example| example.target.len()).max().unwrap() {
+                let live: Vec<_> = (0..examples.len()).filter(|&index| place < examples[index].target.len()).collect();
+                let (mut prefixes, mut steps) = (Vec::new(), Vec::new());
+                for &index in &live {
+                    let step = examples[index].target[place].0.clone();
+                    steps.extend([Step { features: vec![3], ..step.clone() }, step]);
+                    prefixes.extend([states[index].0; 2]);
+                }
+                let probabilities = decoder.step(&mut prefixes, &steps).unwrap();
+                for (row, &index) in (1..).step_by(2).zip(&live) {
+                    let right = probabilities[row].iter().find(|option| option.0 == examples[index].target[place].1);
+                    states[index] = (prefixes[row], states[index].1 - right.unwrap().1.ln());
+                }
             }
-            let scores = decoder.step(&mut prefixes, &tokens, &allowed).unwrap();
-            for (row, &index) in (1..).step_by(2).zip(&live) {
-                states[index] =
-                    (prefixes[row], states[index].1 - scores[7 * row + examples[index].target.labels[step]]);
+            for (example, (_, loss)) in examples.chunks(1).zip(states) {
+                assert!((model.gradient(example).unwrap().loss() - loss).abs() < 1e-3, "{arithmetic:?}");
             }
-        }
-        for (example, (_, loss)) in examples.chunks(1).zip(states) {
-            assert!((model.gradient(example, Arithmetic::Composed).unwrap().loss() - loss).abs() < 1e-3);
         }
     }
 }

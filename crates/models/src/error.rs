@@ -9,6 +9,17 @@ pub enum Error {
     /// The bytes are not a whole model or checkpoint.
     #[error("damaged model: {0}")]
     Damaged(String),
+    /// A pretrained model cannot be read, or is of another kind than T5 1.0.
+    #[error("{}: {cause}", .file.display())]
+    Pretrained {
+        /// The file at fault.
+        file: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A tokenizer fails, or does not give back the text that it has read.
+    #[error("the tokenizer {0}")]
+    Tokenizer(String),
     /// The file has another format.
     #[error("the model has format version {found}, but this program reads version {expected}")]
     Version {

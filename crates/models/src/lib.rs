@@ -1,24 +1,22 @@
-//! The hierarchical transformer on candle: a loss with its gradient, an optimiser, and cached decoding.
+//! The hierarchical transformer and T5 on candle: a loss with its gradient, an optimiser, and cached decoding.
 //!
-//! The crate knows nothing of formulas or circuits. A token is a bag of features, and the caller says which labels
-//! may follow it.
+//! The crate knows nothing of formulas or circuits. A token is a bag of features, and the caller says how tokens are
+//! related and which labels may follow. The feature `cuda` adds [`Arithmetic::Cuda`].
 //!
 //! ```
-//! use latchwork_models::{Architecture, Arithmetic, Config, Example, Model, Optimiser, Rule, Source, Target};
+//! use latchwork_models::{Architecture, Config, Example, Model, Optimiser, Relations, Rule, Source, Step};
 //!
-//! let config = Config { architecture: Architecture::TINY, features: 4, labels: 2, layout: Default::default() };
-//! let mut model = Model::new(config, 7)?;
+//! let (architecture, relations, layout) = (Architecture::TINY, Relations::NONE, Default::default());
+//! let mut model = Model::new(Config { architecture, features: 4, labels: 2, relations, relational: false, layout }, 7)?;
 //!
-//! let (mut source, mut target) = (Source::default(), Target::default());
-//! source.push([0, 1], None);
-//! source.end_property();
-//! target.push([2], None, &[true, true], 1);
-//! let batch = [Example { source, target }];
+//! let source = Source { tokens: vec![vec![0, 1]], ends: vec![1], relations: vec![0] };
+//! let step = Step { features: vec![2], relations: vec![0, 0], named: vec![0, 1], offers: vec![] };
+//! let batch = [Example { source, target: vec![(step, 1)] }];
 //!
-//! let mut optimiser = Optimiser::new(&model, Rule::default());
-//! let before = model.gradient(&batch, Arithmetic::Fused)?;
-//! optimiser.step(&mut model, &before, 0.001)?;
-//! assert!(model.gradient(&batch, Arithmetic::Fused)?.loss() < before.loss());
+//! let gradient = model.gradient(&batch)?;
+//! let before = gradient.loss();
+//! Optimiser::new(&model, Rule::default()).step(&mut model, gradient, 0.001)?;
+//! assert!(model.gradient(&batch)?.loss() < before);
 //! # Ok::<(), latchwork_models::Error>(())
 //! ```
 
@@ -31,12 +29,15 @@ mod error;
 mod kernels;
 mod model;
 mod optimiser;
+mod parts;
 mod pass;
+mod t5;
 
 pub use archive::Checkpoint;
-pub use batch::{Example, Source, Target, Tokens};
-pub use config::{Architecture, Config, Layout, Reading};
+pub use batch::{Example, Source, Step};
+pub use config::{Architecture, Config, Layout, Reading, Relations};
 pub use decoder::{Decoder, Prefix};
 pub use error::Error;
 pub use model::{Arithmetic, Gradient, Model};
 pub use optimiser::{Optimiser, Rule};
+pub use t5::{Pretrained, T5};

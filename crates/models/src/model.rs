@@ -1,99 +1,47 @@
-//! The hierarchical transformer (Schmitt et al., "Neural circuit synthesis from specification patterns").
+//! The network: a hierarchical transformer (Schmitt et al., "Neural circuit synthesis from specification patterns").
 //!
 //! Local encoder layers see one property each, global ones the whole specification, and the decoder attends to the
 //! result. Invariant: nothing depends on the order of properties, or on the other samples of a batch. Each block
-//! normalises its input instead of its output, which trains at high rates after a short warm-up.
-
-use std::rc::Rc;
+//! normalises its input instead of its output, which trains at high rates after a short warm-up. [`T5`] runs on the
+//! same network.
 
 use candle_core::{Device, Var};
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::batch::Sources;
+use crate::batch::{Sources, Targets};
 use crate::blocks::attention::Attention;
 use crate::blocks::embedding::Embedding;
 use crate::blocks::feed_forward::FeedForward;
-use crate::blocks::loss::Loss;
-use crate::kernels::attention::Pattern;
+use crate::blocks::head::{Head, Loss};
 use crate::kernels::rows::add_scaled;
 use crate::kernels::vectorised;
+use crate::parts::Part;
 use crate::pass::{Composed, Fused, Pass};
-use crate::{Architecture, Config, Error, Example, Target};
+use crate::{Config, Error, Example, T5};
 
-/// How a gradient is computed.
+/// Where and how a model computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Arithmetic {
-    /// Fused blocks.
+    /// Fused blocks, on the calling thread.
     #[default]
     Fused,
-    /// candle's own operations: the slow reference.
+    /// candle's own operations on the CPU: the slow reference.
     Composed,
-}
-
-/// The weights of one block.
-pub(crate) struct Part {
-    pub name: String,
-    /// Rows and columns of each matrix.
-    pub matrices: Vec<(usize, usize)>,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    Embedding,
-    Hidden,
-    Output,
-}
-
-impl Part {
-    /// The embedding, two blocks for each encoder layer, three for each decoder layer, and the output.
-    pub fn all(config: &Config) -> Vec<Self> {
-        let Architecture { width, feed_forward, local_layers, global_layers, decoder_layers, .. } = config.architecture;
-        let attention = [(width, width), (width, 2 * width), (width, width)];
-        let dense = [(width, feed_forward), (feed_forward, width)];
-        let blocks = [("attention", &attention[..]), ("cross_attention", &attention), ("feed_forward", &dense)];
-        let mut parts =
-            vec![Self { name: "embedding".into(), matrices: vec![(config.features, width)], role: Role::Embedding }];
-        for (stack, layers) in [("local", local_layers), ("global", global_layers), ("decoder", decoder_layers)] {
-            for layer in 0..layers {
-                for (block, matrices) in
-                    blocks.iter().filter(|block| block.0 != "cross_attention" || stack == "decoder")
-                {
-                    let name = format!("{stack}.{layer}.{block}");
-                    parts.push(Self { name, matrices: matrices.to_vec(), role: Role::Hidden });
-                }
-            }
-        }
-        parts.push(Self { name: "output".into(), matrices: vec![(width, config.labels)], role: Role::Output });
-        parts
-    }
-
-    pub fn len(&self) -> usize {
-        self.matrices.iter().map(|(rows, columns)| rows * columns).sum()
-    }
-
-    fn initial(&self, random: &mut ChaCha8Rng) -> Vec<f32> {
-        let mut values = Vec::with_capacity(self.len());
-        for (index, &(rows, columns)) in self.matrices.iter().enumerate() {
-            // A block's last matrix starts small, so that the network starts near the identity.
-            let deviation = match self.role {
-                Role::Embedding => 0.2,
-                _ if index + 1 == self.matrices.len() => 0.25 / (rows as f32).sqrt(),
-                _ => 1. / (rows as f32).sqrt(),
-            };
-            values.extend((0..rows * columns).map(|_| random.random_range(-1f32..1.) * deviation * 3f32.sqrt()));
-        }
-        values
-    }
+    /// candle's own operations on the first GPU. Needs the feature `cuda`.
+    Cuda,
 }
 
 /// A network with its weights.
 #[derive(Debug)]
 pub struct Model {
     config: Config,
-    /// In the order of [`Part::all`].
-    pub(crate) weights: Vec<Var>,
+    /// What is trained and stored, in the order of [`Model::parts`].
+    pub(crate) parameters: Vec<Vec<f32>>,
+    /// With the network's weights, which it derives from the parameters.
+    pub(crate) t5: Option<(T5, Vec<Vec<f32>>)>,
+    /// The network's weights for composed blocks.
+    pub(crate) tensors: Option<Vec<Var>>,
 }
 
 impl Model {
@@ -101,15 +49,41 @@ impl Model {
     pub fn new(config: Config, seed: u64) -> Result<Self, Error> {
         config.validate()?;
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        Self::with_weights(config, Part::all(&config).iter().map(|part| part.initial(&mut random)).collect())
+        Ok(Self::assemble(config, None, Part::all(&config).iter().map(|part| part.initial(&mut random)).collect()))
     }
 
-    pub(crate) fn with_weights(config: Config, weights: Vec<Vec<f32>>) -> Result<Self, Error> {
-        let variable = |values: Vec<f32>| {
-            let length = values.len();
-            Var::from_vec(values, length, &Device::Cpu)
+    pub(crate) fn assemble(config: Config, t5: Option<T5>, parameters: Vec<Vec<f32>>) -> Self {
+        let zeros = || Part::all(&config).iter().map(|part| vec![0.; part.len()]).collect();
+        let mut model = Self { config, parameters, t5: t5.map(|t5| (t5, zeros())), tensors: None };
+        model.fold();
+        model
+    }
+
+    /// The same model with another arithmetic.
+    pub fn with(mut self, arithmetic: Arithmetic) -> Result<Self, Error> {
+        self.tensors = match arithmetic {
+            Arithmetic::Fused => None,
+            Arithmetic::Composed => Some(self.upload(&Device::Cpu)?),
+            Arithmetic::Cuda => Some(self.upload(&Device::new_cuda(0)?)?),
         };
-        Ok(Self { config, weights: weights.into_iter().map(variable).collect::<Result<_, _>>()? })
+        Ok(self)
+    }
+
+    fn upload(&self, device: &Device) -> Result<Vec<Var>, Error> {
+        self.weights().iter().map(|weights| Ok(Var::from_slice(weights, weights.len(), device)?)).collect()
+    }
+
+    fn fold(&mut self) {
+        if let Some((t5, weights)) = &mut self.t5 {
+            t5.fold(&self.config, &self.parameters, weights);
+        }
+    }
+
+    /// Brings all that follows from the parameters up to date.
+    pub(crate) fn refresh(&mut self) -> Result<(), Error> {
+        self.fold();
+        self.tensors = self.tensors.as_ref().map(|tensors| self.upload(tensors[0].device())).transpose()?;
+        Ok(())
     }
 
     /// The model's sizes.
@@ -117,70 +91,99 @@ impl Model {
         &self.config
     }
 
-    /// The number of weights.
-    pub fn parameter_count(&self) -> usize {
-        self.weights.iter().map(|weights| weights.elem_count()).sum()
+    /// Its tokenizer and positions, if it is a T5.
+    pub fn t5(&self) -> Option<&T5> {
+        self.t5.as_ref().map(|(t5, _)| t5)
     }
 
-    /// The loss of a batch and its gradient, computed on the calling thread.
-    pub fn gradient(&self, examples: &[Example], arithmetic: Arithmetic) -> Result<Gradient, Error> {
-        let (loss, gradients) = match arithmetic {
-            Arithmetic::Fused => self.loss(examples, Fused::new(&self.weights, true))?.backward()?,
-            Arithmetic::Composed => self.loss(examples, Composed::new(&self.weights)?)?.backward()?,
+    /// The samples to give it at a time: about what fills a core's cache, or a large batch for a device.
+    pub fn appetite(&self) -> usize {
+        match (&self.tensors, &self.t5) {
+            (None, None) => 32,
+            (None, Some(_)) => 16,
+            (Some(_), None) => 256,
+            (Some(_), Some(_)) => 128,
+        }
+    }
+
+    /// The number of weights.
+    pub fn parameter_count(&self) -> usize {
+        self.parameters.iter().map(Vec::len).sum()
+    }
+
+    pub(crate) fn parts(&self) -> Vec<Part> {
+        self.t5().map_or_else(|| Part::all(&self.config), |t5| t5.parts(&self.config))
+    }
+
+    /// In the order of [`Part::all`].
+    pub(crate) fn weights(&self) -> &[Vec<f32>] {
+        self.t5.as_ref().map_or(&self.parameters, |(_, weights)| weights)
+    }
+
+    /// The loss of a batch and its gradient.
+    pub fn gradient(&self, examples: &[Example]) -> Result<Gradient, Error> {
+        let sources = Sources::pack(examples.iter().map(|example| &example.source), &self.config)?;
+        let targets = Targets::pack(examples, &sources, &self.config)?;
+        let steps: Vec<&[u16]> = targets.steps.iter().map(|placed| &*placed.step.features).collect();
+        let (loss, gradients) = match &self.tensors {
+            None => {
+                let pass = Fused::new(self.weights(), self.config.architecture.width, true);
+                self.loss(&sources, &targets, &steps, pass)?.backward()
+            }
+            Some(tensors) => self.loss(&sources, &targets, &steps, Composed::new(tensors, true)?)?.backward()?,
         };
         let reached = |(values, part): (Option<_>, Part)| values.ok_or(Error::MissingGradient(part.name));
-        let values = gradients.into_iter().zip(Part::all(&self.config)).map(reached).collect::<Result<_, _>>()?;
+        let values = gradients.into_iter().zip(Part::all(&self.config)).map(reached).collect::<Result<Vec<_>, _>>()?;
+        let values = match self.t5() {
+            Some(t5) => t5.unfold(&self.config, &self.parameters, &values),
+            None => values,
+        };
         Ok(Gradient { values, loss, examples: examples.len() })
     }
 
     /// Leads `pass` through the whole network, to the summed loss.
-    fn loss<P: Pass>(&self, examples: &[Example], mut pass: P) -> Result<P, Error> {
-        let Config { architecture, labels, .. } = self.config;
-        let sources = Sources::pack(examples.iter().map(|example| &example.source), &self.config)?;
-        let (target, steps) = Target::pack(examples, &self.config)?;
-        self.encode(&sources, &mut pass)?;
+    fn loss<'a, P: Pass<'a>>(
+        &'a self,
+        sources: &'a Sources,
+        targets: &'a Targets,
+        steps: &'a [&[u16]],
+        mut pass: P,
+    ) -> Result<P, Error> {
+        let architecture = self.config.architecture;
+        self.encode(sources, &mut pass)?;
         pass.remember();
-
-        let past = Rc::new(Pattern { causal: true, ..Pattern::within(architecture, &steps) });
-        let source = Pattern::between(architecture, &steps, &sources.rows);
-        let source = Rc::new(source.focused(&target.tokens.signals, &sources.tokens.signals));
-        pass.apply(Embedding { tokens: target.tokens.clone(), width: architecture.width }, 0)?;
-        for part in (self.decoder_start()..).step_by(3).take(architecture.decoder_layers) {
-            pass.apply(Attention { pattern: past.clone(), cross: false }, part)?;
-            pass.apply(Attention { pattern: source.clone(), cross: true }, part + 1)?;
+        pass.apply(Embedding { tokens: steps, width: architecture.width }, 0)?;
+        for part in self.decoder_parts() {
+            pass.apply(Attention { pattern: &targets.past, cross: false }, part)?;
+            pass.apply(Attention { pattern: &targets.cross, cross: true }, part + 1)?;
             pass.apply(FeedForward(architecture), part + 2)?;
         }
-        pass.apply(Loss { target, width: architecture.width, labels }, self.weights.len() - 1)?;
+        let loss = Loss { head: Head(&self.config), steps: &targets.steps, labels: &targets.labels };
+        pass.apply(loss, self.head_part())?;
         Ok(pass)
     }
 
     /// Leads `pass` through the encoder.
-    pub(crate) fn encode(&self, sources: &Sources, pass: &mut impl Pass) -> Result<(), Error> {
-        let (architecture, signals) = (self.config.architecture, &sources.tokens.signals);
-        let properties = sources.property_marks();
-        let local = Rc::new(Pattern::within(architecture, &sources.properties));
-        let global = Pattern::within(architecture, &sources.rows);
-        let global = Rc::new(global.focused(signals, signals).focused(&properties, &properties));
-        pass.apply(Embedding { tokens: sources.tokens.clone(), width: architecture.width }, 0)?;
-        for (layer, part) in (1..self.decoder_start()).step_by(2).enumerate() {
-            let pattern = if layer < architecture.local_layers { &local } else { &global }.clone();
-            pass.apply(Attention { pattern, cross: false }, part)?;
-            pass.apply(FeedForward(architecture), part + 1)?;
+    pub(crate) fn encode<'a>(&self, sources: &'a Sources, pass: &mut impl Pass<'a>) -> Result<(), Error> {
+        let architecture = self.config.architecture;
+        pass.apply(Embedding { tokens: &sources.tokens, width: architecture.width }, 0)?;
+        for layer in 0..architecture.local_layers + architecture.global_layers {
+            let pattern = if layer < architecture.local_layers { &sources.local } else { &sources.global };
+            pass.apply(Attention { pattern, cross: false }, 1 + 2 * layer)?;
+            pass.apply(FeedForward(architecture), 2 + 2 * layer)?;
         }
         Ok(())
     }
 
-    fn decoder_start(&self) -> usize {
-        1 + 2 * (self.config.architecture.local_layers + self.config.architecture.global_layers)
+    /// The first of the three parts of each decoder layer.
+    pub(crate) fn decoder_parts(&self) -> impl Iterator<Item = usize> {
+        let architecture = self.config.architecture;
+        let first = 1 + 2 * (architecture.local_layers + architecture.global_layers);
+        (first..).step_by(3).take(architecture.decoder_layers)
     }
 
-    /// Self-attention, cross-attention and feed-forward weights.
-    pub(crate) fn decoder_layers(&self) -> &[[Var; 3]] {
-        self.weights[self.decoder_start()..self.weights.len() - 1].as_chunks().0
-    }
-
-    pub(crate) fn output(&self) -> &Var {
-        &self.weights[self.weights.len() - 1]
+    pub(crate) fn head_part(&self) -> usize {
+        self.weights().len() - 1
     }
 }
 
@@ -220,104 +223,143 @@ pub(crate) mod tests {
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
-    use super::{Arithmetic, Gradient, Model, Part};
-    use crate::{Architecture, Config, Error, Example, Source, Target};
+    use super::{Arithmetic, Gradient, Model};
+    use crate::{Architecture, Config, Error, Example, Relations, Source, Step};
+
+    /// With the feature `cuda`, the tests need a GPU.
+    pub const ARITHMETICS: &[Arithmetic] = &[
+        Arithmetic::Fused,
+        Arithmetic::Composed,
+        #[cfg(feature = "cuda")]
+        Arithmetic::Cuda,
+    ];
 
     pub fn config() -> Config {
         let architecture = Architecture { width: 48, heads: 3, decoder_layers: 2, ..Architecture::TINY };
-        Config { architecture, features: 20, labels: 7, layout: Default::default() }
+        let relations = Relations { source: 5, cross: 4, past: 3 };
+        Config { architecture, features: 20, labels: 8, relations, relational: true, layout: Default::default() }
     }
 
     /// Of uneven lengths, some longer than one vector.
     pub fn examples(count: usize) -> Vec<Example> {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let mut below = |end: u16| random.random_range(0..end);
+        let mut below = |end: usize| random.random_range(0..end);
         let mut example = || {
-            let (mut source, mut target) = (Source::default(), Target::default());
+            let mut source = Source::default();
             for _ in 0..=below(4) {
-                (0..=below(20)).for_each(|_| source.push([below(20), below(20)], below(4).checked_sub(1)));
-                source.end_property();
+                (0..=below(20)).for_each(|_| source.tokens.push(vec![below(20) as u16, below(20) as u16]));
+                source.ends.push(source.tokens.len());
             }
-            for _ in 0..=below(20) {
-                let label = below(7);
-                let allowed: Vec<bool> = (0..7).map(|other| other == label || below(3) > 0).collect();
-                target.push([below(20), below(20)], below(4).checked_sub(1), &allowed, label.into());
+            let (tokens, mut target) = (source.tokens.len(), Vec::new());
+            source.relations = (0..tokens * tokens).map(|_| below(5) as u8).collect();
+            for place in 0..=below(20) {
+                let step = Step {
+                    features: vec![below(20) as u16, below(20) as u16],
+                    relations: (0..=tokens + place).map(|key| below(if key < tokens { 4 } else { 3 }) as u8).collect(),
+                    named: (0..8).filter(|&label| label == 0 || below(3) > 0).collect(),
+                    offers: (0..below(9)).map(|_| (below(tokens + place + 1) as u16, below(8) as u16)).collect(),
+                };
+                let label = step.options().nth(below(step.options().count())).unwrap();
+                target.push((step, label));
             }
             Example { source, target }
         };
         (0..count).map(|_| example()).collect()
     }
 
-    fn assert_close(actual: &Gradient, expected: &Gradient, tolerance: f32) {
-        assert!((actual.loss - expected.loss).abs() < tolerance * expected.loss);
-        for ((actual, expected), part) in actual.values.iter().zip(&expected.values).zip(Part::all(&config())) {
-            let error: f32 = actual.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
-            let norm: f32 = expected.iter().map(|value| value * value).sum();
-            assert!(error.sqrt() < tolerance * norm.sqrt(), "{}: {error} against {norm}", part.name);
+    /// Each matrix by itself, so that a large one cannot hide a small one.
+    fn assert_close(model: &Model, actual: &Gradient, expected: &Gradient) {
+        assert!((actual.loss - expected.loss).abs() < 1e-4 * expected.loss);
+        for ((actual, expected), part) in actual.values.iter().zip(&expected.values).zip(model.parts()) {
+            let mut pairs = actual.iter().zip(expected);
+            for (index, (rows, columns, _)) in part.matrices.iter().enumerate() {
+                let squares = pairs.by_ref().take(rows * columns).map(|(a, b)| ((a - b).powi(2), b * b));
+                let (error, norm) = squares.fold((0., 0.), |sum, term| (sum.0 + term.0, sum.1 + term.1));
+                assert!(error <= 1e-7 * norm, "{}, matrix {index}: {error} against {norm}", part.name);
+            }
         }
     }
 
     #[test]
     fn fused_gradients_match_the_composed_ones() {
-        let (model, examples) = (Model::new(config(), 2).unwrap(), examples(5));
-        let expected = model.gradient(&examples, Arithmetic::Composed).unwrap();
-        assert_close(&model.gradient(&examples, Arithmetic::Fused).unwrap(), &expected, 1e-4);
+        let mut plain = examples(5);
+        for (step, label) in plain.iter_mut().flat_map(|example| &mut example.target) {
+            (step.offers, *label) = (Vec::new(), step.named[*label % step.named.len()].into());
+        }
+        for (relational, examples) in [(true, examples(5)), (false, plain)] {
+            let model = || Model::new(Config { relational, ..config() }, 2).unwrap();
+            let fused = model().gradient(&examples).unwrap();
+            for &arithmetic in &ARITHMETICS[1..] {
+                assert_close(&model(), &fused, &model().with(arithmetic).unwrap().gradient(&examples).unwrap());
+            }
+        }
     }
 
     #[test]
     fn packed_examples_do_not_see_each_other() {
         let (model, examples) = (Model::new(config(), 3).unwrap(), examples(4));
         let mut sum = Gradient::default();
-        examples.chunks(1).for_each(|one| sum.add(model.gradient(one, Arithmetic::Fused).unwrap()));
-        assert_close(&sum, &model.gradient(&examples, Arithmetic::Fused).unwrap(), 1e-4);
+        examples.chunks(1).for_each(|one| sum.add(model.gradient(one).unwrap()));
+        assert_close(&model, &sum, &model.gradient(&examples).unwrap());
     }
 
     #[test]
     fn the_order_of_properties_is_irrelevant() {
         let model = Model::new(config(), 4).unwrap();
         let gradient = |properties: [&[u16]; 3]| {
-            let mut source = Source::default();
-            for property in properties {
-                property.iter().for_each(|&feature| source.push([feature], Some(feature % 2)));
-                source.end_property();
-            }
-            model.gradient(&[Example { source, ..examples(1).remove(0) }], Arithmetic::Fused).unwrap()
+            let tokens = properties.concat();
+            let source = Source {
+                tokens: tokens.iter().map(|&feature| vec![feature]).collect(),
+                ends: (1..=3).map(|count| properties[..count].concat().len()).collect(),
+                relations: tokens.iter().flat_map(|a| tokens.iter().map(move |b| ((a + 2 * b) % 5) as u8)).collect(),
+            };
+            let step = |place: usize| {
+                let relations = tokens.iter().map(|token| (token % 4) as u8).chain(0..=place as u8).collect();
+                let offers = (0..).zip(tokens.iter().copied()).collect();
+                (Step { features: vec![9 + place as u16], relations, named: vec![0, 1], offers }, 4 + place)
+            };
+            model.gradient(&[Example { source, target: (0..3).map(step).collect() }]).unwrap()
         };
-        assert_close(&gradient([&[1, 2], &[3, 4, 5], &[6]]), &gradient([&[6], &[1, 2], &[3, 4, 5]]), 1e-4);
+        assert_close(&model, &gradient([&[1, 2], &[3, 4, 5], &[6]]), &gradient([&[6], &[1, 2], &[3, 4, 5]]));
     }
 
     #[test]
     fn a_block_without_gradient_is_an_error() {
-        let mut model = Model::new(config(), 5).unwrap();
-        // A spare block before the output is no part of any layer.
-        let spare = candle_core::Var::zeros(1, candle_core::DType::F32, &candle_core::Device::Cpu).unwrap();
-        model.weights.insert(model.weights.len() - 1, spare);
-        for arithmetic in [Arithmetic::Fused, Arithmetic::Composed] {
-            assert!(matches!(model.gradient(&examples(1), arithmetic), Err(Error::MissingGradient(_))));
+        for &arithmetic in ARITHMETICS {
+            let mut model = Model::new(config(), 5).unwrap();
+            // A spare block before the head is no part of any layer.
+            model.parameters.insert(model.head_part(), vec![0.]);
+            let gradient = model.with(arithmetic).unwrap().gradient(&examples(1));
+            assert!(matches!(gradient, Err(Error::MissingGradient(_))));
         }
     }
 
     #[test]
     fn tokens_that_do_not_fit_are_errors() {
         let model = Model::new(config(), 6).unwrap();
-        let spoilers: [fn(&mut Example); 5] = [
-            |example| example.source.push([1], None),
-            |example| example.source.end_property(),
-            |example| example.target.push([20], None, &[true; 7], 0),
-            |example| example.target.push([1], None, &[false; 7], 0),
-            |example| example.target.push([1], None, &[true; 6], 0),
+        let spoilers: [fn(&mut Example); 10] = [
+            |example| example.source.tokens.push(vec![1]),
+            |example| example.source.tokens[0].push(20),
+            |example| example.source.ends.insert(0, 0),
+            |example| example.source.relations[0] = 5,
+            |example| example.target.clear(),
+            |example| example.target[0].1 = 8,
+            |example| example.target[0].0.features.push(20),
+            |example| example.target[0].0.relations.push(0),
+            |example| example.target[0].0.named.push(8),
+            |example| example.target[0].0.offers.push((999, 0)),
         ];
         for spoil in spoilers {
             let mut examples = examples(1);
             spoil(&mut examples[0]);
-            assert!(matches!(model.gradient(&examples, Arithmetic::Fused), Err(Error::Input(_))));
+            assert!(matches!(model.gradient(&examples), Err(Error::Input(_))));
         }
-        assert!(matches!(model.gradient(&[], Arithmetic::Fused), Err(Error::Input(_))));
+        assert!(matches!(model.gradient(&[]), Err(Error::Input(_))));
     }
 
     #[test]
     fn the_paper_preset_has_the_papers_size() {
-        let config = Config { architecture: Architecture::PAPER, ..config() };
-        assert_eq!(Part::all(&config).iter().map(Part::len).sum::<usize>() / 100_000, 146);
+        let config = Config { architecture: Architecture::PAPER, relational: false, ..config() };
+        assert_eq!(Model::new(config, 0).unwrap().parameter_count() / 100_000, 146);
     }
 }

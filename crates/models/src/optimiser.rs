@@ -4,15 +4,17 @@
 //! to the size of AdamW's, so that one rate serves both. Invariant: the state is the step count and two moments,
 //! and a step that fails changes nothing.
 
-use candle_core::Tensor;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::blocks::floats;
 use crate::kernels::matmul::{Matrix, product};
 use crate::kernels::rows::{add_scaled, dot};
 use crate::kernels::vectorised;
-use crate::model::{Part, Role};
+use crate::parts::{Part, Role};
 use crate::{Error, Gradient, Model};
+
+/// A bias moves one score where a matrix moves it through many weights, so it needs this many times the rate.
+const BIAS_RATE: f32 = 8.;
 
 /// How gradients become updates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,70 +51,86 @@ pub struct Optimiser {
 impl Optimiser {
     /// An optimiser that has taken no step.
     pub fn new(model: &Model, rule: Rule) -> Self {
-        let zeros: Vec<_> = model.weights.iter().map(|weights| vec![0.; weights.elem_count()]).collect();
-        Self { rule, steps: 0, means: zeros.clone(), squares: zeros }
+        let zeros = || model.parameters.iter().map(|weights| vec![0.; weights.len()]).collect();
+        Self { rule, steps: 0, means: zeros(), squares: zeros() }
+    }
+
+    /// The steps that it has taken.
+    pub fn steps(&self) -> u32 {
+        self.steps
     }
 
     /// Moves the model against the mean gradient of the examples.
-    pub fn step(&mut self, model: &mut Model, gradient: &Gradient, rate: f32) -> Result<(), Error> {
-        let parts = Part::all(model.config());
-        if [&gradient.values, &self.means]
-            .iter()
-            .any(|values| !values.iter().map(Vec::len).eq(parts.iter().map(Part::len)))
-        {
+    pub fn step(&mut self, model: &mut Model, gradient: Gradient, rate: f32) -> Result<(), Error> {
+        let parts = model.parts();
+        let fits = |values: &Vec<Vec<f32>>| values.iter().map(Vec::len).eq(parts.iter().map(Part::len));
+        if !fits(&gradient.values) || !fits(&self.means) {
             return Err(Error::Input("the gradient or the optimiser belongs to another model"));
         }
+        let square = |values: &Vec<f32>| {
+            vectorised(
+                #[inline(always)]
+                || dot(values, values),
+            )
+        };
         let mean = (gradient.examples as f32).recip();
-        let norm = mean * gradient.values.iter().map(|values| dot(values, values)).sum::<f32>().sqrt();
+        let norm = mean * gradient.values.iter().map(square).sum::<f32>().sqrt();
         if !(norm.is_finite() && gradient.loss().is_finite() && rate.is_finite()) {
             return Err(Error::NotFinite);
         }
-        let scale = mean * (self.rule.clip / norm).min(1.);
         self.steps = self.steps.saturating_add(1);
-        for (index, (part, weights)) in parts.iter().zip(&model.weights).enumerate() {
-            let muon = self.rule.muon && part.role == Role::Hidden;
-            let mut update = self.direction(index, &gradient.values[index], scale, muon);
-            if muon {
-                let mut rest = &mut update[..];
-                for &(rows, columns) in &part.matrices {
-                    let (matrix, after) = rest.split_at_mut(rows * columns);
-                    orthogonalise(matrix, rows, columns);
-                    rest = after;
-                }
+        let update = Update { rule: self.rule, steps: self.steps, rate, scale: mean * (self.rule.clip / norm).min(1.) };
+        let arrays = (&parts, &mut model.parameters, gradient.values, &mut self.means, &mut self.squares);
+        arrays.into_par_iter().for_each(|(part, weights, mut gradient, means, squares)| {
+            let mut start = 0;
+            for &(rows, columns, role) in &part.matrices {
+                let arrays = [&mut *weights, &mut gradient, &mut *means, &mut *squares];
+                update.apply(arrays.map(|values| &mut values[start..][..rows * columns]), columns, role);
+                start += rows * columns;
             }
-            let kept = 1. - rate * self.rule.weight_decay;
-            for (update, weight) in update.iter_mut().zip(floats(weights)?.iter()) {
-                *update = kept * weight - rate * *update;
-            }
-            weights.set(&Tensor::from_vec(update, weights.shape(), weights.device())?)?;
-        }
-        Ok(())
+        });
+        model.refresh()
     }
+}
 
-    /// Updates the moments of a block, and gives Nesterov's momentum for Muon or else Adam's quotient.
-    fn direction(&mut self, block: usize, gradient: &[f32], scale: f32, muon: bool) -> Vec<f32> {
-        let Rule { betas: [first, second], epsilon, .. } = self.rule;
+/// The settings of one step.
+struct Update {
+    rule: Rule,
+    steps: u32,
+    rate: f32,
+    /// What the gradient is multiplied by.
+    scale: f32,
+}
+
+impl Update {
+    /// Updates one matrix and its moments. The direction is Nesterov's momentum for Muon, or else Adam's quotient.
+    fn apply(&self, [weights, direction, means, squares]: [&mut [f32]; 4], columns: usize, role: Role) {
+        let Rule { muon, betas: [first, second], epsilon, weight_decay, .. } = self.rule;
+        let (muon, scale) = (muon && matches!(role, Role::Hidden | Role::Residual), self.scale);
         let [first_debias, second_debias] = [first, second].map(|beta| (1. - beta.powf(self.steps as f32)).recip());
         // The moments of an unused feature would decay into subnormal numbers, which are slow.
         let flush = |value: f32| if value.abs() < 1e-30 { 0. } else { value };
-        let mut update = gradient.to_vec();
-        let moments = self.means[block].iter_mut().zip(&mut self.squares[block]);
         vectorised(
             #[inline(always)]
             || {
-                for (update, (mean, square)) in update.iter_mut().zip(moments) {
-                    let gradient = *update * scale;
+                for (direction, (mean, square)) in direction.iter_mut().zip(means.iter_mut().zip(squares)) {
+                    let gradient = *direction * scale;
                     *mean = flush(first * *mean + (1. - first) * gradient);
                     *square = flush(second * *square + (1. - second) * gradient * gradient);
-                    *update = if muon {
-                        first * *mean + (1. - first) * gradient
-                    } else {
-                        *mean * first_debias / ((*square * second_debias).sqrt() + epsilon)
-                    };
+                    let quotient = *mean * first_debias / ((*square * second_debias).sqrt() + epsilon);
+                    *direction = if muon { first * *mean + (1. - first) * gradient } else { quotient };
                 }
             },
         );
-        update
+        if muon {
+            orthogonalise(direction, weights.len() / columns, columns);
+        }
+        let (rate, kept) = match role {
+            Role::Bias => (BIAS_RATE * self.rate, 1.),
+            Role::Gain => (self.rate, 1.),
+            _ => (self.rate, 1. - self.rate * weight_decay),
+        };
+        weights.iter_mut().zip(direction).for_each(|(weight, direction)| *weight = kept * *weight - rate * *direction);
     }
 }
 
@@ -139,7 +157,7 @@ fn orthogonalise(matrix: &mut [f32], rows: usize, columns: usize) {
 mod tests {
     use super::{Optimiser, Rule, orthogonalise};
     use crate::model::tests::{config, examples};
-    use crate::{Arithmetic, Error, Model};
+    use crate::{Error, Model};
 
     #[test]
     fn both_rules_fit_a_small_batch() {
@@ -148,9 +166,9 @@ mod tests {
             let mut optimiser = Optimiser::new(&model, Rule { muon, ..Rule::default() });
             let mut losses = Vec::new();
             for _ in 0..40 {
-                let gradient = model.gradient(&examples, Arithmetic::Fused).unwrap();
-                optimiser.step(&mut model, &gradient, 0.01).unwrap();
+                let gradient = model.gradient(&examples).unwrap();
                 losses.push(gradient.loss());
+                optimiser.step(&mut model, gradient, 0.01).unwrap();
             }
             assert!(losses[39] < losses[0] / 20., "{losses:?}");
         }
@@ -159,13 +177,13 @@ mod tests {
     #[test]
     fn the_first_step_of_adamw_is_the_rate_against_the_sign() {
         let mut model = Model::new(config(), 1).unwrap();
-        let before: Vec<f32> = model.weights[1].to_vec1().unwrap();
-        let gradient = model.gradient(&examples(2), Arithmetic::Fused).unwrap();
+        let before: Vec<f32> = model.parameters[2].clone();
+        let gradient = model.gradient(&examples(2)).unwrap();
         let rule = Rule { muon: false, weight_decay: 0.5, epsilon: 1e-20, ..Rule::default() };
-        Optimiser::new(&model, rule).step(&mut model, &gradient, 0.1).unwrap();
-        let after: Vec<f32> = model.weights[1].to_vec1().unwrap();
-        for ((before, after), gradient) in before.iter().zip(after).zip(&gradient.values[1]) {
-            assert!((0.95 * before - 0.1 * gradient.signum() - after).abs() < 1e-4);
+        Optimiser::new(&model, rule).step(&mut model, gradient.clone(), 0.1).unwrap();
+        let after: Vec<f32> = model.parameters[2].clone();
+        for ((before, after), gradient) in before.iter().zip(after).zip(&gradient.values[2]) {
+            assert!((0.95 * before - 0.1 * gradient / (gradient.abs() + 1e-20) - after).abs() < 1e-4);
         }
     }
 
@@ -183,9 +201,9 @@ mod tests {
     fn a_gradient_that_is_not_finite_changes_nothing() {
         let mut model = Model::new(config(), 1).unwrap();
         let before = model.to_bytes().unwrap();
-        let mut gradient = model.gradient(&examples(1), Arithmetic::Fused).unwrap();
+        let mut gradient = model.gradient(&examples(1)).unwrap();
         gradient.values[3][0] = f32::NAN;
-        let result = Optimiser::new(&model, Rule::default()).step(&mut model, &gradient, 0.1);
+        let result = Optimiser::new(&model, Rule::default()).step(&mut model, gradient, 0.1);
         assert!(matches!(result, Err(Error::NotFinite)));
         assert_eq!(model.to_bytes().unwrap(), before);
     }

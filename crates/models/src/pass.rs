@@ -1,65 +1,83 @@
-//! The two ways through a chain of blocks: fused on the CPU, or composed of candle's operations.
+//! The two ways through a chain of blocks: fused on the CPU, or composed of candle's operations on any device.
 //!
 //! The fused way keeps a tape of its own. candle's backward pass would allocate and add a whole tensor for every
 //! edge, on a pool of threads that spin while they wait.
 
 use candle_core::{Result, Tensor, Var};
 
-use crate::blocks::{Block, Operands, Sums, floats};
+use crate::blocks::attention::{Attention, composed_pairs, pair_matrix};
+use crate::blocks::{Block, Operands, Sums, composed_matrix, composed_norm};
+use crate::kernels::matmul::{Matrix, product};
+use crate::kernels::rows::Normalised;
 
-/// Rows on their way through the encoder and then the decoder.
-pub trait Pass {
-    /// Transforms the rows by `block`, with the weights of the part at this index.
-    fn apply(&mut self, block: impl Block, part: usize) -> Result<()>;
+/// Rows on their way through the encoder and then the decoder. Blocks find their weights by the index of a part.
+pub trait Pass<'a> {
+    /// Transforms the rows by `block`.
+    fn apply(&mut self, block: impl Block + 'a, part: usize) -> Result<()>;
 
     /// Makes the rows the memory of the blocks that follow.
     fn remember(&mut self);
+
+    /// Like [`Pass::apply`], with the keys and values that the part has kept. Cross-attention keeps those of the memory,
+    /// and self-attention those of all rows that it has seen.
+    fn attend_cached(&mut self, attention: Attention, part: usize) -> Result<()>;
+
+    /// The normalised rows, times the matrix with so many columns that begins at `start` in a part.
+    fn project(&self, part: usize, start: usize, columns: usize) -> Result<Vec<f32>>;
 }
 
 /// For each part, its gradient if the backward pass reached it.
 pub type Gradients = Vec<Option<Vec<f32>>>;
 
 /// From a block's weights and the gradient of its result to the gradient of its rows.
-type Backward = Box<dyn FnOnce(&[f32], Vec<f32>, Sums) -> Vec<f32>>;
+type Backward<'a> = Box<dyn FnOnce(&[f32], Vec<f32>, Sums) -> Vec<f32> + 'a>;
 
-enum Entry {
-    Block(usize, Backward),
+enum Entry<'a> {
+    Block(usize, Backward<'a>),
     Remember,
 }
 
-pub struct Fused<'a> {
-    weights: &'a [Var],
-    pub rows: Vec<f32>,
+pub struct Fused<'w, 'a> {
+    weights: &'w [Vec<f32>],
+    width: usize,
+    rows: Vec<f32>,
     memory: Vec<f32>,
-    tape: Option<Vec<Entry>>,
+    pairs: Vec<Vec<f32>>,
+    tape: Option<Vec<Entry<'a>>>,
 }
 
-impl<'a> Fused<'a> {
-    pub fn new(weights: &'a [Var], recording: bool) -> Self {
-        Self { weights, rows: Vec::new(), memory: Vec::new(), tape: recording.then(Vec::new) }
+impl<'w> Fused<'w, '_> {
+    pub fn new(weights: &'w [Vec<f32>], width: usize, recording: bool) -> Self {
+        let (pairs, tape) = (vec![Vec::new(); weights.len()], recording.then(Vec::new));
+        Self { weights, width, rows: Vec::new(), memory: Vec::new(), pairs, tape }
     }
 
     /// The sum of the rows, and its gradient.
-    pub fn backward(self) -> Result<(f32, Gradients)> {
+    pub fn backward(self) -> (f32, Gradients) {
         let mut gradients: Gradients = vec![None; self.weights.len()];
         let (mut d_rows, mut d_memory) = (vec![1.; self.rows.len()], vec![0.; self.memory.len()]);
         for entry in self.tape.into_iter().flatten().rev() {
             d_rows = match entry {
                 Entry::Remember => std::mem::take(&mut d_memory),
                 Entry::Block(part, backward) => {
-                    let weights = floats(&self.weights[part])?;
-                    let d_weights = gradients[part].get_or_insert_with(|| vec![0.; weights.len()]);
-                    backward(&weights, d_rows, Sums { weights: d_weights, memory: &mut d_memory })
+                    let d_weights = gradients[part].get_or_insert_with(|| vec![0.; self.weights[part].len()]);
+                    backward(&self.weights[part], d_rows, Sums { weights: d_weights, memory: &mut d_memory })
                 }
             };
         }
-        Ok((self.rows.iter().sum(), gradients))
+        (self.rows.iter().sum(), gradients)
+    }
+
+    /// The same pass, for blocks of another lifetime. It forgets its tape.
+    pub fn resumed<'b>(self) -> Fused<'w, 'b> {
+        let Self { weights, width, rows, memory, pairs, .. } = self;
+        Fused { weights, width, rows, memory, pairs, tape: None }
     }
 }
 
-impl Pass for Fused<'_> {
-    fn apply(&mut self, block: impl Block, part: usize) -> Result<()> {
-        let saved = block.forward(&mut self.rows, &self.memory, &floats(&self.weights[part])?);
+impl<'a> Pass<'a> for Fused<'_, 'a> {
+    fn apply(&mut self, block: impl Block + 'a, part: usize) -> Result<()> {
+        let saved = block.forward(&mut self.rows, &self.memory, &self.weights[part]);
         if let Some(tape) = &mut self.tape {
             let backward = move |weights: &[f32], gradient, sums: Sums| block.backward(weights, saved, gradient, sums);
             tape.push(Entry::Block(part, Box::new(backward)));
@@ -71,18 +89,38 @@ impl Pass for Fused<'_> {
         self.memory = std::mem::take(&mut self.rows);
         self.tape.iter_mut().for_each(|tape| tape.push(Entry::Remember));
     }
+
+    fn attend_cached(&mut self, attention: Attention, part: usize) -> Result<()> {
+        let (weights, width, rows) = (&self.weights[part], self.width, Normalised::new(&self.rows, self.width));
+        let pairs = |rows: &Normalised| product(Matrix::new(&rows.values, width), pair_matrix(weights, width));
+        if !attention.cross {
+            self.pairs[part].extend(pairs(&rows));
+        } else if self.pairs[part].is_empty() {
+            self.pairs[part] = pairs(&Normalised::new(&self.memory, width));
+        }
+        attention.attend(&mut self.rows, &rows, &self.pairs[part], weights);
+        Ok(())
+    }
+
+    fn project(&self, part: usize, start: usize, columns: usize) -> Result<Vec<f32>> {
+        let matrix = Matrix::new(&self.weights[part][start..][..self.width * columns], columns);
+        Ok(product(Matrix::new(&Normalised::new(&self.rows, self.width).values, self.width), matrix))
+    }
 }
 
-pub struct Composed<'a> {
-    weights: &'a [Var],
+pub struct Composed {
+    weights: Vec<Tensor>,
     rows: Tensor,
     memory: Tensor,
+    pairs: Vec<Option<Tensor>>,
 }
 
-impl<'a> Composed<'a> {
-    pub fn new(weights: &'a [Var]) -> Result<Self> {
+impl Composed {
+    pub fn new(weights: &[Var], recording: bool) -> Result<Self> {
         let nothing = Tensor::new(0f32, weights[0].device())?;
-        Ok(Self { weights, rows: nothing.clone(), memory: nothing })
+        let tensor = |weights: &Var| if recording { weights.as_tensor().clone() } else { weights.as_detached_tensor() };
+        let (pairs, weights) = (vec![None; weights.len()], weights.iter().map(tensor).collect());
+        Ok(Self { weights, rows: nothing.clone(), memory: nothing, pairs })
     }
 
     /// The sum of the rows, and its gradient.
@@ -94,8 +132,8 @@ impl<'a> Composed<'a> {
     }
 }
 
-impl Pass for Composed<'_> {
-    fn apply(&mut self, block: impl Block, part: usize) -> Result<()> {
+impl<'a> Pass<'a> for Composed {
+    fn apply(&mut self, block: impl Block + 'a, part: usize) -> Result<()> {
         self.rows =
             block.composed(Operands { rows: &self.rows, memory: &self.memory, weights: &self.weights[part] })?;
         Ok(())
@@ -103,5 +141,21 @@ impl Pass for Composed<'_> {
 
     fn remember(&mut self) {
         self.memory = self.rows.clone();
+    }
+
+    fn attend_cached(&mut self, attention: Attention, part: usize) -> Result<()> {
+        let weights = &self.weights[part];
+        let pairs = match self.pairs[part].take() {
+            Some(kept) if attention.cross => kept,
+            Some(kept) => Tensor::cat(&[kept, composed_pairs(&self.rows, weights)?], 0)?,
+            None => composed_pairs(if attention.cross { &self.memory } else { &self.rows }, weights)?,
+        };
+        self.rows = attention.composed_attend(&self.rows, self.pairs[part].insert(pairs), weights)?;
+        Ok(())
+    }
+
+    fn project(&self, part: usize, start: usize, columns: usize) -> Result<Vec<f32>> {
+        let matrix = composed_matrix(&self.weights[part], start, self.rows.dim(1)?, columns)?;
+        composed_norm(&self.rows)?.matmul(&matrix)?.flatten_all()?.to_vec1()
     }
 }

@@ -31,6 +31,9 @@ pub enum DoesNotFit {
     /// One property is too long.
     #[error("the model reads at most {0} nodes in a property")]
     Nodes(u8),
+    /// The text is too long for a T5.
+    #[error("the model reads at most {0} tokens")]
+    Tokens(usize),
     /// The grammar has no words for a circuit.
     #[error("the circuit is too large for the model, has other signals than its player, or should be Moore and is not")]
     Circuit,

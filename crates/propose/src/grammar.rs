@@ -1,17 +1,21 @@
 //! The circuit grammar.
 //!
-//! A circuit is its player, then a wire for each signal that it drives, then one for each latch's next value. A wire
-//! is a constant, a signal that the player reads, an earlier latch or finished gate, a new latch, or a new gate, whose
-//! two wires follow at once. So a circuit takes `1 + signals + latches + 2 gates` labels, and needs no end mark.
+//! A circuit is its player, then for each signal that it drives a wire, followed by one for the next value of each latch
+//! that has come up. A wire is a constant, a signal that the player reads, an earlier latch or finished gate, a new
+//! latch, or a new gate, whose two wires follow at once. So a circuit takes `1 + signals + latches + 2 gates` labels,
+//! and needs no end mark.
 //!
-//! Invariant: every finished draft is well-formed. No wire leads to an unfinished gate, which rules out cycles. A
-//! player that moves first cannot read a signal before its latches' next values, which makes its circuit Moore.
+//! Invariant: every draft can be finished, and is then well-formed. No wire leads to an unfinished gate, which rules out cycles. A
+//! player that moves first reaches the signals that it reads only through latches, which makes its circuit Moore.
 
 use latchwork_aiger::{Builder, Circuit, Lit, Reset};
 use latchwork_spec::Player;
 
 use crate::Query;
 use crate::vocabulary::{Choice, Node, Wire};
+
+/// A circuit for a player: it reads `spec.reads(player)` and drives `spec.drives(player)`, by position.
+pub type Proposal = (Player, Circuit);
 
 /// The place that the next choice fills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,151 +29,172 @@ pub(crate) enum Hole {
     Operand(usize, bool),
 }
 
+/// A choice that has been made.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub label: usize,
+    pub hole: Hole,
+    /// The wire, with a new latch or gate by its number. `None` for the player.
+    pub wire: Option<Wire>,
+    /// The slot of the signal whose logic it is part of.
+    pub served: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gate {
+    /// The move that made it.
+    pub born: usize,
+    pub operands: [Option<Wire>; 2],
+    /// Whether gates alone lead to it from a signal.
+    reads: bool,
+}
+
 /// A circuit that is being written, one label at a time.
 #[derive(Clone, Debug)]
 pub struct Draft<'a> {
-    query: &'a Query,
-    player: Option<Player>,
-    /// The holes outside gates in the order in which they are filled, each with the slot that it serves.
-    roots: Vec<(Hole, usize)>,
-    /// The wires in those holes.
-    wires: Vec<Wire>,
-    latches: usize,
-    gates: Vec<[Option<Wire>; 2]>,
-    /// The unfinished gates, outermost first, and whether the wire to each is negated.
-    open: Vec<(usize, bool)>,
-    steps: usize,
-    /// The last label, and the root that it was part of.
-    last: Option<(usize, Option<Hole>)>,
+    pub(crate) query: &'a Query,
+    pub(crate) player: Option<Player>,
+    pub(crate) moves: Vec<Move>,
+    /// The move that made each latch.
+    pub(crate) latches: Vec<usize>,
+    pub(crate) gates: Vec<Gate>,
+    /// The unfinished gates, outermost first.
+    pub(crate) open: Vec<usize>,
+    /// The hole outside gates that is being filled, if any is left.
+    pub(crate) root: Option<Hole>,
+    /// The slot of the signal whose logic is being written.
+    pub(crate) served: Option<usize>,
+    /// The latches whose next values have been begun.
+    pub(crate) begun: usize,
 }
 
 impl<'a> Draft<'a> {
     /// Nothing written yet.
     pub fn new(query: &'a Query) -> Self {
-        let (roots, wires, gates, open) = Default::default();
-        Self { query, player: None, roots, wires, latches: 0, gates, open, steps: 0, last: None }
+        let (moves, latches, gates, open) = Default::default();
+        Self { query, player: None, moves, latches, gates, open, root: Some(Hole::Player), served: None, begun: 0 }
     }
 
     /// Whether no hole is left.
     pub fn is_finished(&self) -> bool {
-        self.hole().is_none()
-    }
-
-    /// The root that is being written.
-    fn root(&self) -> Option<(Hole, usize)> {
-        self.roots.get(self.wires.len() - usize::from(!self.open.is_empty())).copied()
+        self.root.is_none()
     }
 
     pub(crate) fn hole(&self) -> Option<Hole> {
-        match self.open.last() {
-            _ if self.player.is_none() => Some(Hole::Player),
-            Some(&(gate, _)) => Some(Hole::Operand(gate, self.gates[gate][0].is_some())),
-            None => self.root().map(|(hole, _)| hole),
+        self.open.last().map(|&gate| Hole::Operand(gate, self.gates[gate].operands[0].is_some())).or(self.root)
+    }
+
+    /// The labels that may come next.
+    pub fn allowed(&self) -> impl Iterator<Item = usize> {
+        (0..self.query.vocabulary.labels()).filter(|&label| self.allows(label))
+    }
+
+    pub(crate) fn allows(&self, label: usize) -> bool {
+        match self.query.vocabulary.meaning(label) {
+            Choice::Player(_) => self.player.is_none(),
+            Choice::Wire(wire) => self.may_read(wire.node),
         }
     }
 
-    /// For each label, whether it may come next.
-    pub fn allowed(&self) -> impl Iterator<Item = bool> {
-        (0..self.query.vocabulary.labels()).map(|label| self.allows(label))
-    }
-
-    fn allows(&self, label: usize) -> bool {
-        let Query { spec, vocabulary, signals, .. } = self.query;
-        let (Choice::Wire(Wire { node, .. }), Some(player), Some(hole)) =
-            (vocabulary.meaning(label), self.player, self.hole())
+    pub(crate) fn may_read(&self, node: Node) -> bool {
+        let (Query { spec, vocabulary, signals, .. }, Some(player), Some(hole)) =
+            (self.query, self.player, self.hole())
         else {
-            return self.player.is_none() && matches!(vocabulary.meaning(label), Choice::Player(_));
+            return false;
         };
+        let is_blind = || spec.moves_first(player) && matches!(self.root, Some(Hole::Signal(_)));
         let available = match node {
-            Node::False => !matches!(hole, Hole::Operand(..)),
-            Node::Signal(slot) => {
-                signals[slot].is_some_and(|signal| spec.reads(player).contains(&signal))
-                    && (!spec.moves_first(player) || matches!(self.root(), Some((Hole::Next(_), _))))
+            // A constant operand is useless, but the only way on once all else is used up.
+            Node::False => {
+                let others = vocabulary.label(Choice::Wire(Wire { node: Node::NewLatch, negated: false }));
+                let is_stuck = || !(others..vocabulary.labels()).any(|label| self.allows(label));
+                return !matches!(hole, Hole::Operand(..)) || is_stuck();
             }
-            Node::Latch(latch) => latch < self.latches,
-            Node::Gate(gate) => gate < self.gates.len() && self.open.iter().all(|&(open, _)| open != gate),
-            Node::NewLatch => self.latches < vocabulary.layout.latches.into(),
-            Node::NewGate => self.gates.len() < vocabulary.layout.gates.into(),
+            Node::Signal(slot) => {
+                signals[slot].is_some_and(|signal| spec.reads(player).contains(&signal)) && !is_blind()
+            }
+            Node::Latch(latch) => latch < self.latches.len(),
+            Node::Gate(gate) => {
+                self.gates.get(gate).is_some_and(|known| !(known.reads && is_blind() || self.open.contains(&gate)))
+            }
+            Node::NewLatch => self.latches.len() < vocabulary.latches,
+            Node::NewGate => self.gates.len() < vocabulary.gates,
         };
         available
-            && !matches!(hole, Hole::Operand(gate, _) if self.gates[gate][0].is_some_and(|wire| wire.node == node))
+            && !matches!(hole, Hole::Operand(gate, _) if self.gates[gate].operands[0].is_some_and(|wire| wire.node == node))
     }
 
-    /// The draft with one more label, if that may come next.
-    pub fn then(&self, label: usize) -> Option<Self> {
-        let mut draft = self.allows(label).then(|| self.clone())?;
-        draft.steps += 1;
-        draft.last = Some((label, self.root().map(|(hole, _)| hole)));
-        match self.query.vocabulary.meaning(label) {
+    /// Adds a label if it may come next, and says whether it did.
+    pub fn write(&mut self, label: usize) -> bool {
+        let Some(hole) = self.hole().filter(|_| self.allows(label)) else { return false };
+        let wire = match self.query.vocabulary.meaning(label) {
             Choice::Player(player) => {
-                draft.player = Some(player);
-                let slots = self.query.slots(self.query.spec.drives(player));
-                draft.roots.extend(slots.map(|(slot, _)| (Hole::Signal(slot), slot)));
+                self.player = Some(player);
+                None
             }
-            Choice::Wire(wire) => draft.connect(wire, self.hole()?, self.root()?.1),
-        }
-        Some(draft)
-    }
-
-    fn connect(&mut self, mut wire: Wire, hole: Hole, served: usize) {
-        if wire.node == Node::NewLatch {
-            wire.node = Node::Latch(self.latches);
-            self.roots.push((Hole::Next(self.latches), served));
-            self.latches += 1;
-        } else if wire.node == Node::NewGate {
-            wire.node = Node::Gate(self.gates.len());
-            self.open.push((self.gates.len(), wire.negated));
-            self.gates.push([None; 2]);
-        }
-        match hole {
-            Hole::Operand(gate, second) => self.gates[gate][usize::from(second)] = Some(wire),
-            _ => self.wires.push(wire),
-        }
-        while self.open.pop_if(|&mut (gate, _)| self.gates[gate][1].is_some()).is_some() {}
-    }
-
-    /// What the decoder reads before it chooses: features, and the slot of the signal in question.
-    pub fn token(&self) -> (Vec<u16>, Option<u16>) {
-        let vocabulary = &self.query.vocabulary;
-        let kind = match self.hole() {
-            None | Some(Hole::Player) => 0,
-            Some(Hole::Signal(_)) => 1,
-            Some(Hole::Next(_)) => 2,
-            Some(Hole::Operand(_, second)) => 3 + usize::from(second),
+            Choice::Wire(wire) => Some(self.connect(wire, hole)),
         };
-        let parity = self.open.iter().filter(|&&(_, negated)| negated).count() % 2;
-        let mut features = vec![
-            vocabulary.step.at(self.steps, 0),
-            vocabulary.hole.at(kind, (self.player == Some(Player::Environment)).into()),
-            vocabulary.nesting.at(self.open.len(), parity),
-        ];
-        let root = self.root();
-        features.extend(root.map(|(_, slot)| vocabulary.signal.at(slot, 2)));
-        features.extend(self.open.last().map(|&(gate, _)| vocabulary.gate.at(gate, 0)));
-        features.extend(self.last.map(|(label, _)| vocabulary.choice.at(label, 0)));
-        for (when, hole) in [root.map(|(hole, _)| hole), self.last.and_then(|(_, hole)| hole)].into_iter().enumerate() {
-            match hole {
-                Some(Hole::Signal(slot)) => features.push(vocabulary.root.at(slot, when)),
-                Some(Hole::Next(latch)) => features.push(vocabulary.root.at(vocabulary.slots() + latch, when)),
-                _ => {}
-            }
+        self.moves.push(Move { label, hole, wire, served: self.served });
+        if self.open.is_empty() && self.begun < self.latches.len() {
+            self.root = Some(Hole::Next(self.begun));
+            self.begun += 1;
+        } else if let Some(player) = self.player.filter(|_| self.open.is_empty()) {
+            let mut slots = self.query.slots(self.query.spec.drives(player)).map(|(slot, _)| slot);
+            self.served = slots.find(|&slot| Some(slot) > self.served);
+            self.root = self.served.map(Hole::Signal);
         }
-        (features, root.map(|(_, slot)| slot as u16))
+        true
+    }
+
+    fn connect(&mut self, mut wire: Wire, hole: Hole) -> Wire {
+        match wire.node {
+            Node::NewLatch => {
+                wire.node = Node::Latch(self.latches.len());
+                self.latches.push(self.moves.len());
+            }
+            Node::NewGate => {
+                wire.node = Node::Gate(self.gates.len());
+                self.open.push(self.gates.len());
+                self.gates.push(Gate { born: self.moves.len(), operands: [None; 2], reads: false });
+            }
+            Node::Gate(gate) if !self.gates[gate].reads => {}
+            Node::Signal(_) | Node::Gate(_) => self.open.iter().for_each(|&gate| self.gates[gate].reads = true),
+            Node::False | Node::Latch(_) => {}
+        }
+        if let Hole::Operand(gate, second) = hole {
+            self.gates[gate].operands[usize::from(second)] = Some(wire);
+        }
+        while self.open.pop_if(|gate| self.gates[*gate].operands[1].is_some()).is_some() {}
+        wire
+    }
+
+    /// The holes outside gates, with their wires.
+    fn roots(&self) -> impl Iterator<Item = (Hole, Wire)> {
+        let outside = self.moves.iter().filter(|each| !matches!(each.hole, Hole::Operand(..)));
+        outside.filter_map(|each| Some((each.hole, each.wire?)))
+    }
+
+    /// Is the same for drafts that differ only in the order of a gate's operands.
+    pub(crate) fn essence(&self) -> impl Eq + std::hash::Hash + use<> {
+        let sorted = |gate: &Gate| [gate.operands[0].min(gate.operands[1]), gate.operands[0].max(gate.operands[1])];
+        let roots = self.roots().map(|(_, wire)| [Some(wire), None]);
+        (self.player, Vec::from_iter(self.gates.iter().map(sorted).chain(roots)))
     }
 
     /// The player and its cleaned circuit, bound to the specification by position, once the draft is finished.
-    pub fn circuit(&self) -> Option<(Player, Circuit)> {
+    pub fn circuit(&self) -> Option<Proposal> {
         let (player, spec) = (self.player.filter(|_| self.is_finished())?, &self.query.spec);
         let mut builder = Builder::new(spec.reads(player).len());
-        let latches = (0..self.latches).map(|_| builder.latch(Reset::Zero)).collect();
+        let latches = self.latches.iter().map(|_| builder.latch(Reset::Zero)).collect();
         let first_read = spec.reads(player).start;
         let mut wiring = Wiring { draft: self, builder, latches, gates: vec![None; self.gates.len()], first_read };
         let mut outputs = vec![Lit::FALSE; spec.drives(player).len()];
-        for (&(hole, slot), &wire) in self.roots.iter().zip(&self.wires) {
+        for (hole, wire) in self.roots() {
             let lit = wiring.lit(wire)?;
             match hole {
                 Hole::Next(latch) => wiring.builder.set_next(wiring.latches[latch], lit),
-                _ => outputs[self.query.signals[slot]? - spec.drives(player).start] = lit,
+                Hole::Signal(slot) => outputs[self.query.signals[slot]? - spec.drives(player).start] = lit,
+                Hole::Player | Hole::Operand(..) => return None,
             }
         }
         Some((player, wiring.builder.finish(&outputs).cleaned()))
@@ -192,7 +217,7 @@ impl Wiring<'_> {
             Node::Latch(latch) => self.latches[latch],
             Node::Gate(gate) => {
                 if self.gates[gate].is_none() {
-                    let [a, b] = self.draft.gates[gate];
+                    let [a, b] = self.draft.gates[gate].operands;
                     let (a, b) = (self.lit(a?)?, self.lit(b?)?);
                     self.gates[gate] = Some(self.builder.and(a, b));
                 }

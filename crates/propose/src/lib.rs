@@ -1,4 +1,4 @@
-//! Circuits from a model: how it reads a specification, the grammar in which it writes, and beam search.
+//! Circuits from a model: how it reads a specification, the grammar in which it writes, and searches over that.
 //!
 //! Every candidate is well-formed, and Moore where its player moves first. None is checked against the specification.
 //!
@@ -17,17 +17,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod beam;
 mod error;
 mod grammar;
 mod query;
 mod reading;
+mod search;
 mod spelling;
 mod vocabulary;
 
-pub use beam::{Proposal, beam_search, propose};
 pub use error::{DoesNotFit, Error};
-pub use grammar::Draft;
-pub use latchwork_models::{Architecture, Error as ModelError, Layout, Model, Reading};
+pub use grammar::{Draft, Proposal};
+pub use latchwork_models::{Architecture, Arithmetic, Error as ModelError, Layout, Model, Reading};
 pub use query::Query;
-pub use vocabulary::config;
+pub use reading::{Prompt, config, pretrained};
+pub use search::{beam_search, propose, sample, tree_search};

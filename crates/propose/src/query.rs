@@ -1,70 +1,72 @@
-//! A specification in the model's terms.
+//! A specification in a model's terms.
 //!
-//! Only signals that occur in a property get a slot. A circuit never reads the others, and holds them low.
+//! Signals take slots in the order in which they occur, so neither their names nor the order of their declaration
+//! matters. A circuit never reads those that do not occur, and holds them low.
 
 use std::ops::Range;
 
-use latchwork_ltl::Formula;
-use latchwork_models::{Layout, Reading, Source};
+use latchwork_ltl::{Formula, Op};
+use latchwork_models::{Layout, Reading};
 use latchwork_spec::{Player, Spec};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
 use crate::DoesNotFit;
-use crate::reading::{Property, read};
 use crate::vocabulary::Vocabulary;
 
-/// A specification that fits a model, with a slot for each of its signals.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Property {
+    pub formula: Formula,
+    pub assumed: bool,
+}
+
+/// A specification that fits a layout, with a slot for each of its signals.
 #[derive(Clone, Debug)]
 pub struct Query {
     pub(crate) spec: Spec,
+    pub(crate) layout: Layout,
     pub(crate) vocabulary: Vocabulary,
     /// The signal in each slot.
     pub(crate) signals: Vec<Option<usize>>,
-    pub(crate) source: Source,
+    pub(crate) properties: Vec<Property>,
 }
 
 impl Query {
-    /// Fills the slots in the order in which the signals are declared.
+    /// With the properties in the order of the specification.
     pub fn new(layout: Layout, spec: &Spec) -> Result<Self, DoesNotFit> {
-        Self::arranged(layout, spec, |_| ())
+        Self::arranged(layout, spec, properties(layout, spec)?)
     }
 
-    /// Fills the slots at random, which teaches a model that names mean nothing.
+    /// With the properties in a random order, which is then that of the circuit's parts too.
     pub fn shuffled(layout: Layout, spec: &Spec, random: &mut impl Rng) -> Result<Self, DoesNotFit> {
-        Self::arranged(layout, spec, |slots| slots.shuffle(random))
+        let mut properties = properties(layout, spec)?;
+        properties.shuffle(random);
+        Self::arranged(layout, spec, properties)
     }
 
-    fn arranged(
-        layout: Layout,
-        spec: &Spec,
-        mut arrange: impl FnMut(&mut [Option<usize>]),
-    ) -> Result<Self, DoesNotFit> {
-        let properties = properties(layout, spec)?;
-        let mut occurs = vec![false; spec.signals().len()];
-        for signal in properties.iter().flat_map(|property| property.formula.signals()) {
-            occurs[signal.index()] = true;
-        }
+    fn arranged(layout: Layout, spec: &Spec, properties: Vec<Property>) -> Result<Self, DoesNotFit> {
+        let mut unseen = vec![true; spec.signals().len()];
+        let occurring = properties.iter().flat_map(|property| property.formula.signals()).map(|signal| signal.index());
+        let occurring: Vec<usize> = occurring.filter(|&signal| std::mem::take(&mut unseen[signal])).collect();
         let mut signals = Vec::new();
         for (player, limit, excess) in [
             (Player::Environment, layout.inputs, DoesNotFit::Inputs(layout.inputs)),
             (Player::System, layout.outputs, DoesNotFit::Outputs(layout.outputs)),
         ] {
-            let mut slots: Vec<_> = spec.drives(player).filter(|&signal| occurs[signal]).map(Some).collect();
-            if slots.len() > limit.into() {
+            let end = signals.len() + usize::from(limit);
+            signals.extend(occurring.iter().filter(|signal| spec.drives(player).contains(signal)).copied().map(Some));
+            if signals.len() > end {
                 return Err(excess);
             }
-            slots.resize(limit.into(), None);
-            arrange(&mut slots);
-            signals.extend(slots);
+            signals.resize(end, None);
         }
-        let vocabulary = Vocabulary::new(layout);
-        Ok(Self { spec: spec.clone(), source: read(&vocabulary, &signals, &properties), vocabulary, signals })
+        Ok(Self { spec: spec.clone(), layout, vocabulary: Vocabulary::new(layout), signals, properties })
     }
 
-    /// What the encoder reads.
-    pub fn source(&self) -> &Source {
-        &self.source
+    /// The slot of a node that is a signal.
+    pub(crate) fn slot(&self, op: Op) -> Option<usize> {
+        let Op::Atom(signal) = op else { return None };
+        self.signals.iter().position(|&held| held == Some(signal.index()))
     }
 
     /// The slots that hold one of `signals`, each with the place of its signal in that range.
@@ -90,7 +92,7 @@ fn properties(layout: Layout, spec: &Spec) -> Result<Vec<Property>, DoesNotFit> 
             let whole = (most + 1) * usize::from(layout.nodes);
             let formula = match layout.reading {
                 Reading::Nodes => bounded(formula, whole)?,
-                Reading::Leaves => bounded(bounded(formula, whole)?.normalised(), whole)?,
+                Reading::Leaves | Reading::Text => bounded(bounded(formula, whole)?.normalised(), whole)?,
             };
             for conjunct in formula.conjuncts() {
                 let property = Property { formula: bounded(conjunct, layout.nodes.into())?, assumed };

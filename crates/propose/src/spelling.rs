@@ -1,10 +1,9 @@
 //! A given circuit in the words of the grammar, as a training target.
 //!
 //! The spelling does not depend on how the circuit numbers its gates and latches, except where a gate has two new
-//! operands of one kind. The fewer spellings a circuit has, the less there is to learn.
+//! operands of one kind and size. The fewer spellings a circuit has, the less there is to learn.
 
 use latchwork_aiger::{Builder, Circuit, Lit, Reset};
-use latchwork_models::{Example, Target};
 use latchwork_spec::Player;
 
 use crate::grammar::Hole;
@@ -12,17 +11,6 @@ use crate::vocabulary::{Choice, Node, Wire};
 use crate::{DoesNotFit, Draft, Query};
 
 impl Query {
-    /// The sample that teaches `circuit`, which is bound by position, as the answer to this query.
-    pub fn example(&self, player: Player, circuit: &Circuit) -> Result<Example, DoesNotFit> {
-        let (mut draft, mut target) = (Draft::new(self), Target::default());
-        for label in self.labels(player, circuit)? {
-            let (features, signal) = draft.token();
-            target.push(features, signal, &draft.allowed().collect::<Vec<_>>(), label);
-            draft = draft.then(label).ok_or(DoesNotFit::Circuit)?;
-        }
-        Ok(Example { source: self.source.clone(), target })
-    }
-
     /// The labels that write `circuit`, less what it does with signals that occur in no property.
     pub fn labels(&self, player: Player, circuit: &Circuit) -> Result<Vec<usize>, DoesNotFit> {
         let sides = (self.spec.reads(player).len(), self.spec.drives(player).len());
@@ -51,6 +39,11 @@ impl Query {
         let starts_high =
             |var| (first_latch..first_gate).contains(&var) && circuit.latches()[var - first_latch].reset == Reset::One;
 
+        let mut sizes = vec![0usize; first_gate];
+        for [a, b] in circuit.gates() {
+            sizes.push(sizes[a.var()].saturating_add(sizes[b.var()]).saturating_add(1));
+        }
+
         let (mut draft, mut labels) = (Draft::new(self), Vec::new());
         let (mut nexts, mut operands) = (Vec::new(), Vec::<[Lit; 2]>::new());
         while let Some(hole) = draft.hole() {
@@ -68,14 +61,13 @@ impl Query {
                 } else if node == Node::NewGate {
                     nodes[var] = Node::Gate(operands.len());
                     let mut pair = circuit.gates()[var - first_gate];
-                    pair.sort_by_key(|operand| (nodes[operand.var()], operand.is_negated(), operand.var()));
+                    pair.sort_by_key(|operand| (nodes[operand.var()], sizes[operand.var()], operand.is_negated()));
                     operands.push(pair);
                 }
                 Choice::Wire(Wire { node, negated: lit.is_negated() != starts_high(var) })
             });
-            let label = self.vocabulary.label(choice)?;
-            draft = draft.then(label)?;
-            labels.push(label);
+            let label = self.vocabulary.label(choice);
+            labels.push(draft.write(label).then_some(label)?);
         }
         Some(labels)
     }

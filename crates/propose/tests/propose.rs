@@ -3,9 +3,9 @@
 use latchwork_aiger::{Builder, Circuit, Lit, Reset, Simulator};
 use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Formula, Signal};
-use latchwork_models::Arithmetic;
 use latchwork_propose::{
-    Architecture, DoesNotFit, Draft, Error, Layout, Model, Query, Reading, beam_search, config, propose,
+    Architecture, DoesNotFit, Draft, Error, Layout, Model, Prompt, Query, Reading, beam_search, config, pretrained,
+    propose, sample, tree_search,
 };
 use latchwork_spec::{List, Parts, Player, Property, Semantics, Spec};
 use rand::seq::IndexedRandom;
@@ -24,6 +24,22 @@ fn model(layout: Layout) -> Model {
     Model::new(config(Architecture::TINY, layout), 1).unwrap()
 }
 
+/// One model of each reading.
+fn models(layout: Layout) -> [Model; 3] {
+    let t5 = pretrained(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/tiny-t5"), layout);
+    [model(layout), model(Layout { reading: Reading::Nodes, ..layout }), t5.unwrap()]
+}
+
+/// With no gate and no latch, the arbiter has 36 controllers and 4 counter-strategies, each with one spelling.
+fn bare() -> Layout {
+    Layout { gates: 0, latches: 0, ..Layout::default() }
+}
+
+fn probability(model: &Model, (player, circuit): &(Player, Circuit)) -> f32 {
+    let example = Prompt::of(model, &arbiter()).unwrap().example(*player, circuit).unwrap();
+    (-model.gradient(&[example]).unwrap().loss()).exp()
+}
+
 fn query(spec: &Spec) -> Query {
     Query::new(Layout::default(), spec).unwrap()
 }
@@ -34,20 +50,23 @@ fn behaviour(circuit: &Circuit) -> Vec<Vec<u64>> {
 }
 
 fn written(query: &Query, labels: &[usize]) -> (Player, Circuit) {
-    labels.iter().fold(Draft::new(query), |draft, &label| draft.then(label).unwrap()).circuit().unwrap()
+    let mut draft = Draft::new(query);
+    assert!(labels.iter().all(|&label| draft.write(label)));
+    draft.circuit().unwrap()
 }
 
 #[test]
 fn every_sentence_is_a_circuit_that_can_be_spelled_again() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut largest = 0;
-    for semantics in [Semantics::Mealy, Semantics::Moore].repeat(300) {
+    for (round, semantics) in [Semantics::Mealy, Semantics::Moore].repeat(300).into_iter().enumerate() {
+        let cramped = Layout { latches: (round % 5) as u8 / 3, gates: 2, ..Layout::default() };
         let spec = arbiter().with_semantics(semantics);
-        let query = Query::shuffled(Layout::default(), &spec, &mut random).unwrap();
+        let query = Query::shuffled(if round < 300 { cramped } else { Layout::default() }, &spec, &mut random).unwrap();
         let mut draft = Draft::new(&query);
         while !draft.is_finished() {
-            let labels: Vec<_> = (0..).zip(draft.allowed()).filter_map(|(label, ok)| ok.then_some(label)).collect();
-            draft = draft.then(*labels.choose(&mut random).unwrap()).unwrap();
+            let labels: Vec<_> = draft.allowed().collect();
+            assert!(draft.write(*labels.choose(&mut random).unwrap()));
         }
         let (player, circuit) = draft.circuit().unwrap();
         assert!(circuit.is_moore() || !spec.moves_first(player));
@@ -109,46 +128,107 @@ fn a_vast_normal_form_is_refused_without_being_walked() {
 
 #[test]
 fn a_source_depends_on_meaning_rather_than_on_names_or_style() {
-    let renamed = Spec::from_formula("G ((!r | F g) & (!F h -> !s) & (!g | !h))", ["r", "s"], ["g", "h"]).unwrap();
+    let renamed = Spec::from_formula("G ((!r | F g) & (!F h -> !s) & (!g | !h))", ["s", "r"], ["g", "h"]).unwrap();
     let plain = spec("G (a -> F x) & G (F y | !b) & G !(x & y) & G (a -> F x)");
-    assert_eq!(query(&renamed).source(), query(&plain).source());
+    let source = |model: &Model, spec: &Spec| Prompt::of(model, spec).unwrap().source().clone();
+    let models = models(Layout::narrow(Reading::Leaves));
+    assert!([&models[0], &models[2]].iter().all(|model| source(model, &renamed) == source(model, &plain)));
 
-    let formulas = ["a U x", "x U a", "a W x", "X a U x", "a U !x", "G (a | F x)", "G F (a | x)", "a -> G x", "true"];
+    let formulas = [
+        "a U x",
+        "x U a",
+        "a W x",
+        "X a U x",
+        "a U !x",
+        "G (a | F x)",
+        "G F (a | x)",
+        "a -> G x",
+        "true",
+        "a U a",
+        "a U b",
+    ];
     let mut specs: Vec<_> = formulas.map(spec).into();
     let listed = |list| Property::listed(list, [Formula::atom(Signal(3))]);
     let parts = specs[7].parts().clone();
     specs.push(specs[7].with_parts(Parts { initially: listed(List::Initially), ..parts.clone() }).unwrap());
     specs.push(specs[7].with_parts(Parts { unconditional: listed(List::Unconditional), ..parts }).unwrap());
-    for reading in [Reading::Leaves, Reading::Nodes] {
-        let layout = Layout { reading, ..Layout::default() };
-        let queries: Vec<_> = specs.iter().map(|spec| Query::new(layout, spec).unwrap()).collect();
-        for (index, query) in queries.iter().enumerate() {
-            assert!(queries[..index].iter().all(|other| other.source() != query.source()), "{index}");
-        }
+    for model in &models {
+        let sources: Vec<_> = specs.iter().map(|spec| source(model, spec)).collect();
+        (0..sources.len()).for_each(|index| assert!(!sources[..index].contains(&sources[index]), "{index}"));
     }
 }
 
-/// With no gate and no latch there are 36 controllers and 4 counter-strategies, each with one spelling.
 #[test]
-fn a_wide_beam_lists_all_circuits_by_falling_probability() {
-    let layout = Layout { gates: 0, latches: 0, ..Layout::default() };
-    let (model, query) = (model(layout), Query::new(layout, &arbiter()).unwrap());
-    let loss = |(player, circuit): &(Player, Circuit)| {
-        model.gradient(&[query.example(*player, circuit).unwrap()], Arithmetic::Fused).unwrap().loss()
+fn the_default_layout_takes_16_signals_a_side_and_40_properties_of_64_nodes() {
+    let names = |side| Vec::from_iter((0..16).map(|index| format!("{side}{index}")));
+    let pair = |a: usize, b: usize| format!("(i{} & o{})", a % 16, (a + b) % 16);
+    let property = |index: usize| {
+        format!("G X ({})", Vec::from_iter((0..20).map(|a| pair(a + index, a / 16 + index / 16))).join(" | "))
     };
-    let losses: Vec<f32> = propose(&model, &arbiter(), 100, &Budget::unlimited()).unwrap().iter().map(loss).collect();
-    assert_eq!(losses.len(), 40);
-    assert!(losses.is_sorted_by(|a, b| *a <= b + 1e-4), "{losses:?}");
-    assert!((losses.iter().map(|loss| (-loss).exp()).sum::<f32>() - 1.).abs() < 1e-3);
+    let spec = Spec::from_formula(&Vec::from_iter((0..40).map(property)).join(" & "), names("i"), names("o")).unwrap();
+    assert!(spec.formula().size() >= 40 * 63);
+    assert_eq!(propose(&model(Layout::default()), &spec, 1, &Budget::unlimited()).unwrap()[0].1.outputs().len(), 16);
 }
 
 #[test]
-fn a_batch_gives_what_its_queries_give_alone() {
-    let (model, budget) = (model(Layout::default()), Budget::unlimited());
-    let specs = [arbiter(), spec("true"), spec("G F a -> G F (x & X b)"), spec("G a")];
-    let together = beam_search(&model, &specs.each_ref().map(query), 5, &budget).unwrap();
-    assert_eq!(together, specs.map(|spec| propose(&model, &spec, 5, &budget).unwrap()));
-    assert!(together.iter().all(|proposals| (1..=5).contains(&proposals.len())));
+fn a_text_that_is_too_long_does_not_fit() {
+    let long = Vec::from_iter((0..30).map(|delay| format!("G (a -> {}x)", "X ".repeat(delay)))).join(" & ");
+    let [.., t5] = models(bare());
+    assert!(matches!(Prompt::of(&t5, &spec(&long)), Err(Error::DoesNotFit(DoesNotFit::Tokens(256)))));
+}
+
+#[test]
+fn a_wide_beam_lists_all_circuits_by_falling_probability() {
+    for model in models(bare()) {
+        let proposals = propose(&model, &arbiter(), 100, &Budget::unlimited()).unwrap();
+        let chances: Vec<f32> = proposals.iter().map(|proposal| probability(&model, proposal)).collect();
+        assert_eq!(chances.len(), 40);
+        assert!(chances.is_sorted_by(|a, b| *a >= b * 0.999), "{chances:?}");
+        assert!((chances.iter().sum::<f32>() - 1.).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn samples_follow_the_probabilities() {
+    let (model, budget) = (model(bare()), Budget::unlimited());
+    let prompts = vec![Prompt::of(&model, &arbiter()).unwrap(); 2000];
+    let samples = sample(&model, &prompts, 1, |place| place as u64, &budget).unwrap().concat();
+    for proposal in propose(&model, &arbiter(), 100, &budget).unwrap() {
+        let (count, expected) =
+            (samples.iter().filter(|&each| *each == proposal).count(), 2000. * probability(&model, &proposal));
+        assert!((count as f32 - expected).abs() < 4. * expected.sqrt() + 2., "{count} against {expected}");
+    }
+    assert_eq!(sample(&model, &prompts[..1], 100_000, |_| 0, &budget).unwrap()[0].len(), 40);
+}
+
+#[test]
+fn tree_search_judges_each_circuit_once_and_stops_at_a_win() {
+    let (model, budget) = (model(bare()), Budget::unlimited());
+    let (prompt, all) = (Prompt::of(&model, &arbiter()).unwrap(), propose(&model, &arbiter(), 100, &budget).unwrap());
+    let search = |rollouts, wanted: Option<&(Player, Circuit)>| {
+        let mut judged = Vec::new();
+        let found = tree_search(&model, &prompt, rollouts, &budget, |proposal| {
+            judged.push(proposal.clone());
+            Ok::<_, Error>(Some(proposal) == wanted)
+        });
+        (found.unwrap(), judged)
+    };
+    let (found, judged) = search(1000, None);
+    assert!(found.is_none() && judged.len() == 40 && all.iter().all(|proposal| judged.contains(proposal)));
+    let (found, judged) = search(1000, all.last());
+    assert!(found.as_ref() == all.last() && judged.last() == all.last());
+    assert_eq!(search(3, all.last()), (None, Vec::new()));
+}
+
+#[test]
+fn a_batch_gives_what_its_prompts_give_alone() {
+    let (specs, budget) = ([arbiter(), spec("true"), spec("G F a -> G F (x & X b)"), spec("G a")], Budget::unlimited());
+    for model in models(Layout::narrow(Reading::Leaves)) {
+        let prompts = specs.each_ref().map(|spec| Prompt::of(&model, spec).unwrap());
+        let together = beam_search(&model, &prompts, 5, &budget).unwrap();
+        assert_eq!(together, specs.each_ref().map(|spec| propose(&model, spec, 5, &budget).unwrap()));
+        assert!(together.iter().all(|proposals| (1..=5).contains(&proposals.len())));
+    }
 }
 
 #[test]

@@ -36,6 +36,23 @@ pub enum Error {
         /// What differs.
         differs: &'static str,
     },
+    /// Another process is training in the folder.
+    #[error("{} is in use by a run that is still going", .0.display())]
+    Busy(PathBuf),
+    /// A pretrained model cannot be fetched.
+    #[error("{name} is no folder, and the Hugging Face hub does not give it: {cause}")]
+    Hub {
+        /// The model.
+        name: String,
+        /// What went wrong.
+        cause: Cause,
+    },
+    /// A chart cannot be drawn.
+    #[error(transparent)]
+    Plot(#[from] latchwork_plot::Error),
+    /// Repair or shrinking failed.
+    #[error(transparent)]
+    Solve(#[from] latchwork_solve::Error),
     /// The model failed or diverged.
     #[error(transparent)]
     Model(#[from] latchwork_models::Error),

@@ -1,7 +1,7 @@
 //! A checker with a time limit for each circuit.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use latchwork_budget::Budget;
 use latchwork_propose::Proposal;
@@ -23,38 +23,53 @@ impl<'a> Judge<'a> {
         Self { verifier, time: Duration::try_from_secs_f32(seconds.max(0.)).unwrap_or(Duration::MAX) }
     }
 
-    pub(crate) fn hear(&self, spec: &Spec) -> Result<Hearing, Error> {
-        Ok(Hearing { prepared: self.verifier.prepare(spec)?, time: self.time, verdicts: HashMap::new() })
+    /// Gets ready to check circuits against `spec`.
+    pub fn hear(&self, spec: &Spec) -> Result<Hearing, Error> {
+        let start = Instant::now();
+        let prepared = self.verifier.prepare(spec)?;
+        Ok(Hearing { prepared, time: self.time, verdicts: HashMap::new(), spent: start.elapsed() })
     }
 }
 
 /// The checks of one specification. No circuit is checked twice.
-pub(crate) struct Hearing {
+pub struct Hearing {
     prepared: Box<dyn Prepared>,
     time: Duration,
     verdicts: HashMap<Proposal, Option<bool>>,
+    /// The checker's time so far.
+    pub(crate) spent: Duration,
 }
 
 impl Hearing {
+    /// The specification.
     pub fn spec(&self) -> &Spec {
         self.prepared.spec()
     }
 
-    /// Whether the circuit wins, if that is decided in time.
-    pub fn verdict(&mut self, proposal: &Proposal) -> Result<Option<bool>, Error> {
-        if let Some(&verdict) = self.verdicts.get(proposal) {
-            return Ok(verdict);
-        }
-        let verdict = self.prepared.holds(&proposal.1, proposal.0, &Budget::within(self.time))?;
-        self.verdicts.insert(proposal.clone(), verdict);
-        Ok(verdict)
+    /// The checker itself, for counterexamples.
+    pub fn prepared(&self) -> &dyn Prepared {
+        &*self.prepared
     }
 
+    /// The limit of one check, from now.
+    pub fn budget(&self) -> Budget {
+        Budget::within(self.time)
+    }
+
+    /// Whether the circuit is proved to win, in time.
     pub fn proves(&mut self, proposal: &Proposal) -> Result<bool, Error> {
-        Ok(self.verdict(proposal)? == Some(true))
+        if let Some(&verdict) = self.verdicts.get(proposal) {
+            return Ok(verdict == Some(true));
+        }
+        let start = Instant::now();
+        let verdict = self.prepared.holds(&proposal.1, proposal.0, &self.budget())?;
+        self.spent += start.elapsed();
+        self.verdicts.insert(proposal.clone(), verdict);
+        Ok(verdict == Some(true))
     }
 
-    pub fn first_proved(&mut self, proposals: Vec<Proposal>) -> Result<Option<Proposal>, Error> {
+    /// The first of `proposals` that is proved.
+    pub fn first_proved(&mut self, proposals: impl IntoIterator<Item = Proposal>) -> Result<Option<Proposal>, Error> {
         for proposal in proposals {
             if self.proves(&proposal)? {
                 return Ok(Some(proposal));
@@ -63,7 +78,13 @@ impl Hearing {
         Ok(None)
     }
 
-    pub fn undecided(&self) -> usize {
+    /// The first of the smallest of `proposals` that are proved.
+    pub fn smallest_proved(&mut self, mut proposals: Vec<Proposal>) -> Result<Option<Proposal>, Error> {
+        proposals.sort_by_key(|(_, circuit)| circuit.size());
+        self.first_proved(proposals)
+    }
+
+    pub(crate) fn undecided(&self) -> usize {
         self.verdicts.values().filter(|verdict| verdict.is_none()).count()
     }
 }

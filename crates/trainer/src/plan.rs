@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use latchwork_models::{Architecture, Config, Layout, Reading, Rule};
+use latchwork_models::{Architecture, Layout, Model, Reading, Rule};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Method, Searcher, Select, hub};
 
-/// A size of model.
+/// A kind and size of model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Preset {
@@ -17,6 +17,18 @@ pub enum Preset {
     Small,
     /// [`Architecture::PAPER`], which reads every node of a property as the paper does.
     Paper,
+    /// The T5 that [`Plan::pretrained`] names.
+    T5,
+}
+
+/// How the learning rate changes after its warm-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    /// It holds, and falls to 0 over the last [`Plan::decay`] of the steps.
+    Linear,
+    /// It falls with the root of the steps, which count on from run to run (Vaswani et al.).
+    Transformer,
 }
 
 /// All that decides the outcome of a run, besides its data and the model that it starts from.
@@ -35,9 +47,23 @@ pub struct Plan {
     pub warmup: u32,
     /// The last share of the steps, over which the rate falls to 0.
     pub decay: f32,
-    /// The model's own candidates for each sample. The first that is proved replaces the label. 0 is supervised
-    /// learning, and 1 is semantic reinforcement.
+    /// How the rate changes.
+    pub schedule: Schedule,
+    /// The width of the search for each sample. 0 is supervised learning, 1 is semantic reinforcement, and more is
+    /// expert iteration.
     pub beam: u8,
+    /// The search.
+    pub search: Method,
+    /// In expert iteration, the work for repairing near misses where no candidate is proved, in about microseconds.
+    pub repair: u64,
+    /// Which circuit becomes the target.
+    pub select: Select,
+    /// The work for shrinking a target of the model's own, in about microseconds, unless it is as small as the label.
+    pub shrink: u64,
+    /// The probability that a sample is an open problem.
+    pub open: f64,
+    /// How often each pass over the data draws a record whose circuit is large.
+    pub large_draws: u8,
     /// How often a sample tries to trade a guarantee for one of another sample. It does if its label still wins,
     /// and still needs its logic.
     pub variations: u8,
@@ -51,8 +77,10 @@ pub struct Plan {
     pub checkpoint: u32,
     /// The seconds that one check may take. An undecided circuit counts as wrong.
     pub check_seconds: f32,
-    /// The size of a new model.
+    /// The kind and size of a new model.
     pub preset: Preset,
+    /// For [`Preset::T5`]: a folder, or a name on the Hugging Face hub.
+    pub pretrained: String,
     /// Replaces the preset's architecture.
     pub architecture: Option<Architecture>,
     /// Replaces the preset's layout.
@@ -70,7 +98,14 @@ impl Default for Plan {
             rate: 0.004,
             warmup: 50,
             decay: 0.5,
+            schedule: Schedule::Linear,
             beam: 0,
+            search: Method::Beam,
+            repair: 3000,
+            select: Select::First,
+            shrink: 0,
+            open: 0.,
+            large_draws: 1,
             variations: 0,
             tidy: true,
             records: None,
@@ -78,6 +113,7 @@ impl Default for Plan {
             checkpoint: 250,
             check_seconds: 10.,
             preset: Preset::Small,
+            pretrained: "Salesforce/codet5-small".into(),
             architecture: None,
             layout: None,
             optimiser: Rule::default(),
@@ -103,6 +139,14 @@ impl Plan {
         let positive = |values: [f32; 2]| values.iter().all(|value| value.is_finite() && *value > 0.);
         let rules = [
             (self.steps > 0 && self.batch > 0 && self.checkpoint > 0, "steps, batch and checkpoint must be at least 1"),
+            (self.large_draws > 0, "large_draws must be at least 1"),
+            ((0.0..=1.).contains(&self.open), "open must be from 0 to 1"),
+            (self.schedule == Schedule::Linear || self.warmup > 0, "the transformer schedule needs a warm-up"),
+            (self.preset != Preset::T5 || self.architecture.is_none(), "a pretrained model has its own architecture"),
+            (
+                self.preset == Preset::T5 || self.layout.is_none_or(|layout| layout.reading != Reading::Text),
+                "only T5 reads text",
+            ),
             (positive([self.rate, self.check_seconds]), "rate and check_seconds must be above 0"),
             (positive([epsilon, clip]), "epsilon and clip must be above 0"),
             ([self.decay, weight_decay].iter().all(|share| (0.0..=1.).contains(share)), "decays must be from 0 to 1"),
@@ -111,21 +155,34 @@ impl Plan {
         rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |&(_, rule)| Err(Error::Plan(rule.into())))
     }
 
-    /// The configuration of a new model.
-    pub fn config(&self) -> Config {
-        let (architecture, reading) = match self.preset {
-            Preset::Tiny => (Architecture::TINY, Reading::Leaves),
-            Preset::Small => (Architecture::SMALL, Reading::Leaves),
-            Preset::Paper => (Architecture::PAPER, Reading::Nodes),
+    /// The model that a run begins with. A pretrained one is downloaded unless it is at hand.
+    pub fn model(&self) -> Result<Model, Error> {
+        let (architecture, layout) = match self.preset {
+            Preset::Tiny => (Architecture::TINY, Layout::default()),
+            Preset::Small => (Architecture::SMALL, Layout::default()),
+            Preset::Paper => (Architecture::PAPER, Layout::narrow(Reading::Nodes)),
+            Preset::T5 => {
+                let layout = self.layout.unwrap_or(Layout::narrow(Reading::Text));
+                return Ok(latchwork_propose::pretrained(&hub::fetch(&self.pretrained)?, layout)?);
+            }
         };
-        let layout = self.layout.unwrap_or(Layout { reading, ..Layout::default() });
-        latchwork_propose::config(self.architecture.unwrap_or(architecture), layout)
+        let config =
+            latchwork_propose::config(self.architecture.unwrap_or(architecture), self.layout.unwrap_or(layout));
+        Ok(Model::new(config, self.seed)?)
     }
 
-    /// The learning rate once `done` steps are made.
-    pub fn rate_after(&self, done: u32) -> f32 {
-        let rising = (done as f32 + 1.) / self.warmup as f32;
+    /// The proposer that the plan describes.
+    pub fn searcher(&self) -> Searcher {
+        Searcher { method: self.search, width: self.beam.into(), repair: if self.beam > 1 { self.repair } else { 0 } }
+    }
+
+    /// The learning rate once `done` steps of this run are made, and `ever` updates of this and earlier runs.
+    pub fn rate_after(&self, done: u32, ever: u32) -> f32 {
+        let rising = |steps: u32| (steps as f32 + 1.) / self.warmup as f32;
         let falling = self.steps.saturating_sub(done) as f32 / (self.decay * self.steps as f32);
-        self.rate * rising.min(falling).min(1.)
+        match self.schedule {
+            Schedule::Linear => self.rate * rising(done).min(falling).min(1.),
+            Schedule::Transformer => self.rate * rising(ever).min(rising(ever).sqrt().recip()),
+        }
     }
 }

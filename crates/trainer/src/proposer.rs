@@ -1,95 +1,87 @@
-//! Sources of candidates: a model, and a baseline that does not read the properties at all.
+//! Searches for candidates during training, which may consult the checker.
 
-use std::collections::HashMap;
-use std::ops::Range;
-
-use latchwork_aiger::{Builder, Lit};
 use latchwork_budget::Budget;
-use latchwork_models::Model;
-use latchwork_propose::{Proposal, Query, beam_search};
-use latchwork_spec::{Candidate, Player, Record, Spec};
-use rayon::prelude::*;
+use latchwork_propose::{Model, Prompt, Proposal, beam_search, sample, tree_search};
+use latchwork_solve::{Effort, repair};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Sample, Samples};
+use crate::{Error, Hearing};
 
-/// Something that guesses circuits.
+/// A tree search gets about the decoding of a beam of its width.
+const ROLLOUTS_PER_WIDTH: u64 = 24;
+
+/// A search with a model.
 pub trait Proposer: Sync {
-    /// For each specification at most `width` candidates, best first, or `None` if it is out of reach.
-    fn propose(&self, specs: &[&Spec], width: usize) -> Result<Vec<Option<Vec<Proposal>>>, Error>;
+    /// Candidates for each prompt, best first. `hearings` has the checker for each, and `seed` plus a prompt's place is
+    /// the seed for that prompt.
+    fn propose(
+        &self,
+        model: &Model,
+        prompts: &[Prompt],
+        hearings: &mut [Hearing],
+        seed: u64,
+    ) -> Result<Vec<Vec<Proposal>>, Error>;
 }
 
-impl Proposer for Model {
-    fn propose(&self, specs: &[&Spec], width: usize) -> Result<Vec<Option<Vec<Proposal>>>, Error> {
-        let queries: Vec<_> = specs.iter().map(|spec| Query::new(self.config().layout, spec).ok()).collect();
-        let fitting: Vec<_> = queries.iter().flatten().cloned().collect();
-        let mut beams = beam_search(self, &fitting, width, &Budget::unlimited())?.into_iter();
-        Ok(queries.iter().map(|query| query.as_ref().and_then(|_| beams.next())).collect())
-    }
+/// A way to search the circuit grammar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Beam search, which at a width of 1 is greedy decoding.
+    Beam,
+    /// As many samples as the width.
+    Sampling,
+    /// Tree search with the checker as reward, up to the first proved circuit.
+    Tree,
 }
 
-/// The labels of a data set, the most frequent first.
-#[derive(Clone, Debug)]
-pub struct CommonCircuits(Vec<Proposal>);
+/// The built-in proposers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Searcher {
+    /// The search.
+    pub method: Method,
+    /// Its width; 0 proposes nothing.
+    pub width: usize,
+    /// The work, in about microseconds, for repairing near misses where no candidate is proved.
+    pub repair: u64,
+}
 
-impl CommonCircuits {
-    /// Counts the labels. Of equally frequent ones, the earlier comes first.
-    pub fn of(samples: &Samples) -> Result<Self, Error> {
-        let mut counts = HashMap::new();
-        for index in 0..samples.len() {
-            let (_, (player, circuit)) = samples.labelled(index)?;
-            counts.entry((player, circuit.cleaned())).or_insert((0usize, index)).0 += 1;
+impl Proposer for Searcher {
+    fn propose(
+        &self,
+        model: &Model,
+        prompts: &[Prompt],
+        hearings: &mut [Hearing],
+        seed: u64,
+    ) -> Result<Vec<Vec<Proposal>>, Error> {
+        let (budget, seed) = (Budget::unlimited(), |place: usize| seed.wrapping_add(place as u64));
+        let mut all = match self.method {
+            _ if self.width == 0 => vec![Vec::new(); prompts.len()],
+            Method::Beam => beam_search(model, prompts, self.width, &budget)?,
+            Method::Sampling => sample(model, prompts, self.width, seed, &budget)?,
+            Method::Tree => {
+                let rollouts = ROLLOUTS_PER_WIDTH * self.width as u64;
+                let search = |(prompt, hearing): (&Prompt, &mut Hearing)| {
+                    let mut tried = Vec::new();
+                    tree_search(model, prompt, rollouts, &budget, |proposal| {
+                        tried.push(proposal.clone());
+                        hearing.proves(proposal)
+                    })?;
+                    Ok(tried)
+                };
+                prompts.iter().zip(&mut *hearings).map(search).collect::<Result<_, Error>>()?
+            }
+        };
+        for (place, (candidates, hearing)) in all.iter_mut().zip(hearings).enumerate() {
+            if self.repair > 0 && hearing.first_proved(candidates.iter().cloned())?.is_none() {
+                let effort = Effort::new(&hearing.budget()).slice(self.repair);
+                match repair(hearing.prepared(), candidates, &effort, seed(place)) {
+                    Ok(solution) => candidates.push((solution.player, solution.circuit)),
+                    Err(latchwork_solve::Error::Limit(_) | latchwork_solve::Error::NoProposal(_)) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
         }
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_by_key(|&(_, (count, first))| (std::cmp::Reverse(count), first));
-        Ok(Self(counts.into_iter().map(|(label, _)| label).collect()))
+        Ok(all)
     }
-}
-
-impl Proposer for CommonCircuits {
-    /// Signals are matched by position. Those that one side lacks are low.
-    fn propose(&self, specs: &[&Spec], width: usize) -> Result<Vec<Option<Vec<Proposal>>>, Error> {
-        let fitted = |spec: &Spec, &(player, ref circuit): &Proposal| {
-            let reads = spec.reads(player).len();
-            let mut builder = Builder::new(reads);
-            let mut inputs: Vec<Lit> = (0..reads).map(|input| builder.input(input)).collect();
-            inputs.resize(circuit.input_count(), Lit::FALSE);
-            let mut outputs = builder.embed(circuit, &inputs);
-            outputs.resize(spec.drives(player).len(), Lit::FALSE);
-            (player, builder.finish(&outputs))
-        };
-        Ok(specs
-            .iter()
-            .map(|spec| Some(self.0.iter().take(width).map(|label| fitted(spec, label)).collect()))
-            .collect())
-    }
-}
-
-/// The specifications that a model reads in one go.
-const CHUNK: usize = 16;
-
-/// The results of `work` on the samples, a few at a time on all threads, in order.
-pub(crate) fn by_chunks<T: Send>(
-    samples: &Samples,
-    work: impl Fn(&[Sample], &[&Spec]) -> Result<Vec<T>, Error> + Sync,
-) -> Result<Vec<T>, Error> {
-    let chunks: Vec<Range<usize>> =
-        (0..samples.len()).step_by(CHUNK).map(|start| start..samples.len().min(start + CHUNK)).collect();
-    let on_chunk = |chunk| {
-        let samples = samples.select(chunk).all()?;
-        work(&samples, &samples.iter().map(|sample| &sample.spec).collect::<Vec<_>>())
-    };
-    Ok(chunks.into_par_iter().map(on_chunk).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
-}
-
-/// The record of each specification with its unchecked candidates, which are none where it is out of reach.
-pub fn predict(proposer: &dyn Proposer, samples: &Samples, width: usize) -> Result<Vec<Record>, Error> {
-    let record = |(spec, proposals): (&&Spec, Option<Vec<Proposal>>)| {
-        let names = spec.signals().names();
-        let candidate = |(player, circuit): Proposal| Candidate {
-            realizable: player == Player::System,
-            circuit: circuit.with_names(&names[spec.reads(player)], &names[spec.drives(player)]).to_string(),
-        };
-        Record { candidates: Some(proposals.into_iter().flatten().map(candidate).collect()), ..spec.to_record() }
-    };
-    by_chunks(samples, |_, specs| Ok(specs.iter().zip(proposer.propose(specs, width)?).map(record).collect()))
 }

@@ -22,7 +22,7 @@ fn the_model_answers_under_the_users_names_or_not_at_all() {
     let desk = Desk::with_fixture("arbiter.tlsf");
     let run = desk.run("synth arbiter.tlsf --engine model");
     assert!(run.out.contains("o1 g_1\nc\nengine: model; proved correct"), "{}{}", run.out, run.log);
-    let run = desk.run("synth arbiter.tlsf -p n=6 --engine model");
+    let run = desk.run("synth arbiter.tlsf -p n=17 --engine model");
     assert!((run.status, run.out.as_str()) == (3, "UNKNOWN\n") && run.log.contains("the model has no answer"));
 }
 

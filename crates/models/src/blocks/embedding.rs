@@ -1,45 +1,39 @@
 //! A token's vector is the sum of the vectors of its features.
 
-use candle_core::{Result, Tensor};
+use candle_core::{DType, Result, Tensor};
 
 use super::{Block, Operands, Sums};
-use crate::Tokens;
 use crate::kernels::rows::add_scaled;
 use crate::kernels::vectorised;
 
-pub struct Embedding {
-    pub tokens: Tokens,
+pub struct Embedding<'a> {
+    pub tokens: &'a [&'a [u16]],
     pub width: usize,
 }
 
-pub fn embed(tokens: &Tokens, table: &[f32], width: usize) -> Vec<f32> {
-    let mut rows = vec![0.; tokens.len() * width];
-    vectorised(
-        #[inline(always)]
-        || {
-            for (row, bag) in rows.chunks_exact_mut(width).zip(tokens.bags()) {
-                for &feature in bag {
-                    add_scaled(row, 1., &table[usize::from(feature) * width..]);
-                }
-            }
-        },
-    );
-    rows
-}
-
-impl Block for Embedding {
+impl Block for Embedding<'_> {
     type Saved = ();
 
-    fn forward(&self, rows: &mut Vec<f32>, _: &[f32], weights: &[f32]) {
-        *rows = embed(&self.tokens, weights, self.width);
+    fn forward(&self, rows: &mut Vec<f32>, _: &[f32], table: &[f32]) {
+        *rows = vec![0.; self.tokens.len() * self.width];
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, bag) in rows.chunks_exact_mut(self.width).zip(self.tokens) {
+                    for &feature in *bag {
+                        add_scaled(row, 1., &table[usize::from(feature) * self.width..]);
+                    }
+                }
+            },
+        );
     }
 
     fn backward(&self, _: &[f32], (): (), gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
         vectorised(
             #[inline(always)]
             || {
-                for (row, bag) in gradient.chunks_exact(self.width).zip(self.tokens.bags()) {
-                    for &feature in bag {
+                for (row, bag) in gradient.chunks_exact(self.width).zip(self.tokens) {
+                    for &feature in *bag {
                         add_scaled(&mut sums.weights[usize::from(feature) * self.width..], 1., row);
                     }
                 }
@@ -48,13 +42,19 @@ impl Block for Embedding {
         Vec::new()
     }
 
+    /// As a product with the features that occur, because candle sums selected rows in one loop.
     fn composed(&self, Operands { weights, .. }: Operands) -> Result<Tensor> {
-        let features = weights.elem_count() / self.width;
-        let mut counts = vec![0f32; self.tokens.len() * features];
-        for (row, bag) in counts.chunks_exact_mut(features).zip(self.tokens.bags()) {
-            bag.iter().for_each(|&feature| row[usize::from(feature)] += 1.);
+        let mut used: Vec<u32> = self.tokens.iter().copied().flatten().map(|&feature| feature.into()).collect();
+        used.sort_unstable();
+        used.dedup();
+        if used.is_empty() {
+            return Tensor::zeros((self.tokens.len(), self.width), DType::F32, weights.device());
         }
-        Tensor::from_vec(counts, (self.tokens.len(), features), weights.device())?
-            .matmul(&weights.reshape((features, self.width))?)
+        let mut counts = vec![0f32; self.tokens.len() * used.len()];
+        for (row, bag) in counts.chunks_exact_mut(used.len()).zip(self.tokens) {
+            bag.iter().for_each(|&feature| row[used.partition_point(|&other| other < feature.into())] += 1.);
+        }
+        let counts = Tensor::from_vec(counts, (self.tokens.len(), used.len()), weights.device())?;
+        counts.matmul(&weights.reshape(((), self.width))?.index_select(&Tensor::new(used, weights.device())?, 0)?)
     }
 }

@@ -1,17 +1,16 @@
 //! The blocks of the network, each in two forms.
 //!
 //! The fused form works on slices and has its own backward pass. The composed form uses candle's operations, runs on
-//! any device, and is the oracle of the fused one. Invariant: a block's weights are one flat tensor, its matrices one
+//! any device, and is the oracle of the fused one. Invariant: a block's weights are one flat array, its matrices one
 //! after another.
 
 pub mod attention;
 pub mod embedding;
 pub mod feed_forward;
-pub mod loss;
+pub mod head;
+pub mod padding;
 
-use std::ops::{Deref, Range};
-
-use candle_core::{CpuStorage, D, Result, Storage, Tensor, bail};
+use candle_core::{D, Result, Tensor};
 
 use crate::kernels::rows::EPSILON;
 
@@ -31,9 +30,9 @@ pub struct Sums<'a> {
 }
 
 /// A differentiable function of rows, memory and weights.
-pub trait Block: 'static {
+pub trait Block {
     /// What the forward pass keeps for the backward pass.
-    type Saved;
+    type Saved: 'static;
 
     /// Replaces the rows by the result.
     fn forward(&self, rows: &mut Vec<f32>, memory: &[f32], weights: &[f32]) -> Self::Saved;
@@ -44,39 +43,12 @@ pub trait Block: 'static {
     fn composed(&self, operands: Operands) -> Result<Tensor>;
 }
 
-/// The values of a contiguous single-precision tensor on the CPU, without a copy.
-pub fn floats(tensor: &Tensor) -> Result<impl Deref<Target = [f32]>> {
-    struct Floats<G>(G, Range<usize>);
-
-    impl<G: Deref<Target = Storage>> Deref for Floats<G> {
-        type Target = [f32];
-
-        fn deref(&self) -> &[f32] {
-            match &*self.0 {
-                Storage::Cpu(CpuStorage::F32(values)) => &values[self.1.clone()],
-                _ => unreachable!("`floats` checked the storage, and the guard keeps it"),
-            }
-        }
-    }
-
-    let (storage, layout) = tensor.storage_and_layout();
-    match (&*storage, layout.contiguous_offsets()) {
-        (Storage::Cpu(CpuStorage::F32(_)), Some((start, end))) => Ok(Floats(storage, start..end)),
-        _ => bail!("fused blocks need contiguous single-precision tensors on the CPU"),
-    }
-}
-
-fn composed_norm(rows: &Tensor) -> Result<Tensor> {
+pub fn composed_norm(rows: &Tensor) -> Result<Tensor> {
     rows.broadcast_div(&(rows.sqr()?.mean_keepdim(D::Minus1)? + f64::from(EPSILON))?.sqrt()?)
 }
 
-fn composed_log_softmax(scores: &Tensor) -> Result<Tensor> {
-    let shifted = scores.broadcast_sub(&scores.max_keepdim(D::Minus1)?.detach())?;
-    shifted.broadcast_sub(&shifted.exp()?.sum_keepdim(D::Minus1)?.log()?)
-}
-
 /// The matrix that begins at `start` in a block's weights.
-fn composed_matrix(weights: &Tensor, start: usize, rows: usize, columns: usize) -> Result<Tensor> {
+pub fn composed_matrix(weights: &Tensor, start: usize, rows: usize, columns: usize) -> Result<Tensor> {
     weights.narrow(0, start, rows * columns)?.reshape((rows, columns))
 }
 

@@ -1,25 +1,34 @@
-//! Scaled dot-product attention over packed rows (Vaswani et al., "Attention is all you need").
+//! Scaled dot-product attention over packed rows (Vaswani et al., "Attention is all you need"), with a learned bias
+//! and a learned value for each relation between a query and a key (Shaw et al., "Self-attention with relative position
+//! representations").
 //!
 //! Invariant: a query meets only the keys of its own group, so no work is spent on padding. A row of `pairs` is a
 //! key followed by its value.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::matmul::{Matrix, add_product};
 use super::rows::{LANES, add_scaled, dot, softmax};
 use super::vectorised;
-use crate::Architecture;
-use crate::batch::Mark;
+use crate::Config;
+use crate::blocks::padding::Padded;
 
 /// Who attends to whom.
 pub struct Pattern {
-    pub architecture: Architecture,
-    /// Rows of queries, each with the rows of its keys.
+    pub width: usize,
+    pub heads: usize,
+    /// The kinds of relation.
+    pub kinds: usize,
+    /// Rows of queries, each with its keys. They cover the queries in order.
     pub groups: Vec<(Range<usize>, Range<usize>)>,
-    /// Whether a query is blind to the keys after its own place in the group.
-    pub causal: bool,
-    /// The marks of queries and keys for the first heads of every four.
-    pub marks: Vec<(Vec<Mark>, Vec<Mark>)>,
+    /// If there are any, a group's keys are these rows at those places. Beams share their past this way, uncopied.
+    pub paths: Vec<usize>,
+    /// The layout for the composed form, which all layers share.
+    pub padded: OnceCell<Padded>,
+    relations: Vec<u8>,
+    /// Where each query's relations begin, and where the last one's end.
+    starts: Vec<usize>,
 }
 
 /// One head of one group.
@@ -67,94 +76,143 @@ impl Head {
     }
 }
 
-/// What scores are multiplied by.
-pub fn scale(architecture: &Architecture) -> f32 {
-    ((architecture.width / architecture.heads) as f32).sqrt().recip()
+/// The weights of relations, or their gradients.
+#[derive(Clone, Copy)]
+pub struct Tables<T> {
+    /// Heads by relations.
+    pub biases: T,
+    /// Relations by width, or empty.
+    pub values: T,
+}
+
+/// What the backward pass needs.
+pub struct Attended {
+    pub mixed: Vec<f32>,
+    probabilities: Vec<f32>,
+    /// For each query and head, the probability of each relation. Empty if relations have no values.
+    masses: Vec<f32>,
 }
 
 impl Pattern {
-    /// Each group of rows attends to itself.
-    pub fn within(architecture: Architecture, rows: &[Range<usize>]) -> Self {
-        Self::between(architecture, rows, rows)
+    pub fn new(config: &Config, kinds: u8) -> Self {
+        let (width, heads, kinds) = (config.architecture.width, config.architecture.heads, kinds.into());
+        let (groups, paths, padded, relations) = Default::default();
+        Self { width, heads, kinds, groups, paths, padded, relations, starts: vec![0] }
     }
 
-    /// Each group of queries attends to the keys at the same place in the list.
-    pub fn between(architecture: Architecture, queries: &[Range<usize>], keys: &[Range<usize>]) -> Self {
-        let groups = queries.iter().cloned().zip(keys.iter().cloned()).collect();
-        Self { architecture, groups, causal: false, marks: Vec::new() }
+    /// Adds a group of queries from the row `first` on. Each sees as many of the keys as it has relations.
+    pub fn push<'a>(&mut self, first: usize, keys: Range<usize>, relations: impl Iterator<Item = &'a [u8]>) {
+        for row in relations {
+            self.relations.extend_from_slice(row);
+            self.starts.push(self.relations.len());
+        }
+        self.groups.push((first..self.starts.len() - 1, keys));
     }
 
-    /// Lets the next head of every four favour keys with the query's mark.
-    pub fn focused(mut self, queries: &[Mark], keys: &[Mark]) -> Self {
-        self.marks.push((queries.to_vec(), keys.to_vec()));
-        self
+    #[inline(always)]
+    pub fn relations(&self, query: usize) -> &[u8] {
+        &self.relations[self.starts[query]..self.starts[query + 1]]
     }
 
-    /// The marks that a head compares.
-    pub fn marks_of(&self, head: usize) -> Option<&(Vec<Mark>, Vec<Mark>)> {
-        self.marks.get(head % 4)
+    /// What scores are multiplied by.
+    pub fn scale(&self) -> f32 {
+        ((self.width / self.heads) as f32).sqrt().recip()
     }
 
-    fn heads(&self) -> impl Iterator<Item = Head> {
-        let Architecture { width, heads, .. } = self.architecture;
+    fn each_head(&self) -> impl Iterator<Item = Head> {
+        let (width, size) = (self.width, self.width / self.heads);
         self.groups.iter().flat_map(move |(queries, keys)| {
-            (0..heads).map(move |index| Head {
-                queries: queries.clone(),
-                keys: keys.clone(),
-                index,
-                width,
-                size: width / heads,
-            })
+            (0..self.heads).map(move |index| Head { queries: queries.clone(), keys: keys.clone(), index, width, size })
         })
     }
 
-    /// The mixed values, and the probabilities that [`Self::backward`] needs.
-    pub fn forward(&self, queries: &[f32], pairs: &[f32]) -> (Vec<f32>, Vec<f32>) {
-        let mut mixed = vec![0.; queries.len()];
-        let mut probabilities = vec![0.; self.heads().map(|head| head.area()).sum()];
-        let mut start = 0;
-        for head in self.heads() {
-            let scores = &mut probabilities[start..][..head.area()];
-            let [keys, values] = head.keys_and_values(pairs);
-            add_product(scores, head.stride(), head.queries(queries), keys.t());
-            self.weigh(&head, scores);
-            add_product(&mut mixed[head.query_start()..], head.width, head.scores(scores), values);
-            start += head.area();
-        }
-        (mixed, probabilities)
+    /// For each head: where its part of a row begins, its masses, and the values of its relations.
+    fn by_relation<'a>(&self, masses: &'a [f32], values: &'a [f32]) -> Vec<(usize, Matrix<'a>, Matrix<'a>)> {
+        let (size, stride) = (self.width / self.heads, self.heads * self.kinds);
+        let of_head = |head| {
+            let masses = Matrix::strided(&masses[head * self.kinds..], masses.len() / stride, self.kinds, stride);
+            (head * size, masses, Matrix::strided(&values[head * size..], self.kinds, size, self.width))
+        };
+        (0..if values.is_empty() { 0 } else { self.heads }).map(of_head).collect()
     }
 
-    /// Turns products into probabilities.
-    fn weigh(&self, head: &Head, scores: &mut [f32]) {
-        let (scale, focus, marks) = (scale(&self.architecture), self.architecture.focus, self.marks_of(head.index));
-        let mut key_marks = marks.map_or_else(Vec::new, |(_, keys)| keys[head.keys.clone()].to_vec());
-        key_marks.resize(head.stride(), 0);
+    pub fn forward(&self, queries: &[f32], pairs: &[f32], tables: Tables<&[f32]>) -> Attended {
+        let mut mixed = vec![0.; queries.len()];
+        let mut probabilities = vec![0.; self.each_head().map(|head| head.area()).sum()];
+        let valued = usize::from(!tables.values.is_empty());
+        let (mut masses, mut start) = (vec![0.; valued * queries.len() / self.width * self.heads * self.kinds], 0);
+        for head in self.each_head() {
+            let scores = &mut probabilities[start..][..head.area()];
+            if self.paths.is_empty() {
+                let [keys, values] = head.keys_and_values(pairs);
+                add_product(scores, head.stride(), head.queries(queries), keys.t());
+                self.weigh(&head, scores, tables.biases, &mut masses);
+                add_product(&mut mixed[head.query_start()..], head.width, head.scores(scores), values);
+            } else {
+                let (path, query) = (&self.paths[head.keys.clone()], &queries[head.query_start()..][..head.size]);
+                let key = |row: usize| &pairs[2 * head.width * row + head.index * head.size..];
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (score, &row) in scores.iter_mut().zip(path) {
+                            *score = dot(query, &key(row)[..head.size]);
+                        }
+                        self.weigh(&head, scores, tables.biases, &mut masses);
+                        for (&probability, &row) in scores.iter().zip(path) {
+                            let mixed = &mut mixed[head.query_start()..][..head.size];
+                            add_scaled(mixed, probability, &key(row)[head.width..]);
+                        }
+                    },
+                );
+            }
+            start += head.area();
+        }
+        for (column, masses, values) in self.by_relation(&masses, tables.values) {
+            add_product(&mut mixed[column..], self.width, masses, values);
+        }
+        Attended { mixed, probabilities, masses }
+    }
+
+    /// Turns products into probabilities, and adds those to the masses of their relations.
+    #[inline(always)]
+    fn weigh(&self, head: &Head, scores: &mut [f32], biases: &[f32], masses: &mut [f32]) {
+        let (scale, biases) = (self.scale(), &biases[head.index * self.kinds..][..self.kinds]);
         vectorised(
             #[inline(always)]
             || {
-                for (place, row) in scores.chunks_exact_mut(head.stride()).enumerate() {
-                    let mark = marks.map_or(0, |(queries, _)| queries[head.queries.start + place]);
-                    let bonus = if mark == 0 { 0. } else { focus };
-                    let visible = if self.causal { place + 1 } else { head.keys.len() };
-                    let chunks = row.as_chunks_mut::<LANES>().0.iter_mut().zip(key_marks.as_chunks::<LANES>().0);
-                    for (chunk, (scores, marks)) in chunks.enumerate() {
-                        let visible = visible.saturating_sub(chunk * LANES).min(LANES) as u32;
-                        for lane in 0..LANES {
-                            let score = scores[lane] * scale + if marks[lane] == mark { bonus } else { 0. };
-                            scores[lane] = if (lane as u32) < visible { score } else { f32::NEG_INFINITY };
-                        }
+                for (query, row) in head.queries.clone().zip(scores.chunks_exact_mut(head.stride())) {
+                    let relations = self.relations(query);
+                    let (visible, hidden) = row.split_at_mut(relations.len());
+                    for (score, &relation) in visible.iter_mut().zip(relations) {
+                        *score = *score * scale + biases[usize::from(relation)];
                     }
+                    hidden.fill(f32::NEG_INFINITY);
                     softmax(row);
+                    if !masses.is_empty() {
+                        add_by_relation(&mut masses[(query * self.heads + head.index) * self.kinds..], row, relations);
+                    }
                 }
             },
         );
     }
 
-    /// The gradients of queries and pairs, from that of the mixed values.
-    pub fn backward(&self, queries: &[f32], pairs: &[f32], probabilities: &[f32], d_mixed: &[f32]) -> [Vec<f32>; 2] {
+    /// The gradients of queries and pairs, from that of the mixed values. Those of the tables are added to `sums`.
+    pub fn backward(
+        &self,
+        [queries, pairs, d_mixed]: [&[f32]; 3],
+        Attended { probabilities, masses, .. }: &Attended,
+        tables: Tables<&[f32]>,
+        sums: Tables<&mut [f32]>,
+    ) -> [Vec<f32>; 2] {
         let (mut d_queries, mut d_pairs) = (vec![0.; queries.len()], vec![0.; pairs.len()]);
-        let (mut d_scores, mut start, scale) = (Vec::new(), 0, scale(&self.architecture));
-        for head in self.heads() {
+        let (mut d_masses, size) = (vec![0.; masses.len()], self.width / self.heads);
+        for (head, (column, masses, values)) in self.by_relation(masses, tables.values).into_iter().enumerate() {
+            let d_mixed = Matrix::strided(&d_mixed[column..], queries.len() / self.width, size, self.width);
+            add_product(&mut sums.values[column..], self.width, masses.t(), d_mixed);
+            add_product(&mut d_masses[head * self.kinds..], self.heads * self.kinds, d_mixed, values.t());
+        }
+        let (mut d_scores, mut start, scale) = (Vec::new(), 0, self.scale());
+        for head in self.each_head() {
             let (probabilities, stride) = (&probabilities[start..][..head.area()], head.stride());
             let ([keys, values], d_mixed) = (head.keys_and_values(pairs), head.queries(d_mixed));
             d_scores.clear();
@@ -163,16 +221,21 @@ impl Pattern {
             vectorised(
                 #[inline(always)]
                 || {
-                    for (row, probabilities) in
-                        d_scores.chunks_exact_mut(stride).zip(probabilities.chunks_exact(stride))
-                    {
-                        let mean = dot(row, probabilities);
-                        let chunks =
-                            row.as_chunks_mut::<LANES>().0.iter_mut().zip(probabilities.as_chunks::<LANES>().0);
-                        for (gradients, probabilities) in chunks {
-                            *gradients =
-                                std::array::from_fn(|lane| (gradients[lane] - mean) * probabilities[lane] * scale);
+                    let rows = d_scores.chunks_exact_mut(stride).zip(probabilities.chunks_exact(stride));
+                    for (query, (row, probabilities)) in head.queries.clone().zip(rows) {
+                        let relations = self.relations(query);
+                        if !d_masses.is_empty() {
+                            let d_masses = &d_masses[(query * self.heads + head.index) * self.kinds..];
+                            for (gradient, &relation) in row.iter_mut().zip(relations) {
+                                *gradient += d_masses[usize::from(relation)];
+                            }
                         }
+                        let mean = dot(row, probabilities);
+                        for (gradient, probability) in row.iter_mut().zip(probabilities) {
+                            *gradient = (*gradient - mean) * probability;
+                        }
+                        add_by_relation(&mut sums.biases[head.index * self.kinds..], row, relations);
+                        row.iter_mut().for_each(|gradient| *gradient *= scale);
                     }
                 },
             );
@@ -186,26 +249,9 @@ impl Pattern {
     }
 }
 
-/// Attention of each query to the rows of `pairs` on its own path. Beams share their past this way, uncopied.
-pub fn along_paths(architecture: &Architecture, queries: &[f32], pairs: &[f32], paths: &[Vec<usize>]) -> Vec<f32> {
-    let (width, size, scale) = (architecture.width, architecture.width / architecture.heads, scale(architecture));
-    let (mut mixed, mut scores) = (vec![0.; queries.len()], Vec::new());
-    vectorised(
-        #[inline(always)]
-        || {
-            for (index, (mixed, query)) in mixed.chunks_exact_mut(size).zip(queries.chunks_exact(size)).enumerate() {
-                let (path, column) = (&paths[index / architecture.heads], index % architecture.heads * size);
-                scores.clear();
-                scores.resize(path.len().next_multiple_of(LANES), f32::NEG_INFINITY);
-                for (score, row) in scores.iter_mut().zip(path) {
-                    *score = scale * dot(query, &pairs[2 * width * row + column..][..size]);
-                }
-                softmax(&mut scores);
-                for (&probability, row) in scores.iter().zip(path) {
-                    add_scaled(mixed, probability, &pairs[2 * width * row + width + column..]);
-                }
-            }
-        },
-    );
-    mixed
+#[inline(always)]
+fn add_by_relation(sums: &mut [f32], terms: &[f32], relations: &[u8]) {
+    for (term, &relation) in terms.iter().zip(relations) {
+        sums[usize::from(relation)] += term;
+    }
 }

@@ -82,15 +82,6 @@ pub fn softmax(scores: &mut [f32]) -> f32 {
     largest + sum.ln()
 }
 
-/// Like [`softmax`], over the allowed scores alone, into a padded row.
-#[inline(always)]
-pub fn masked_softmax(scores: &[f32], allowed: &[bool], probabilities: &mut Vec<f32>) -> f32 {
-    probabilities.clear();
-    probabilities.extend(scores.iter().zip(allowed).map(|(&score, &ok)| if ok { score } else { f32::NEG_INFINITY }));
-    probabilities.resize(scores.len().next_multiple_of(LANES), f32::NEG_INFINITY);
-    softmax(probabilities)
-}
-
 /// Rows scaled to a root mean square of 1. A learned gain would only duplicate the matrix that follows.
 pub struct Normalised {
     pub values: Vec<f32>,

@@ -1,0 +1,164 @@
+//! The default reading: only leaves are tokens, and nothing has a name.
+//!
+//! The cost of a model grows with its tokens. In negation normal form `!` stands at the leaves and `X` commutes with
+//! every operator, so the leaves with their paths, signs and delays say all that the whole tree says. Which leaves have
+//! one signal is a relation between them, and the decoder uses a signal by pointing at a leaf. So the model is the same
+//! under every renaming, and what it learns of five signals holds for sixteen.
+
+mod step;
+
+use latchwork_ltl::{Formula, Op};
+use latchwork_models::{Relations, Source};
+
+use super::features::{Family, OPERATORS, operator};
+use crate::Query;
+
+/// Operator, by guarantee or assumption.
+const OPERATOR: Family = Family::new(OPERATORS, 2);
+/// Step of the path from the root, by the operand that it takes.
+const BRANCH: Family = OPERATOR.then(8, 6);
+/// Step of the path from the root, by its operator and side.
+const DESCENT: Family = BRANCH.then(8, 2 * OPERATORS);
+/// Step of the path from the leaf, by its operator and side.
+const ASCENT: Family = DESCENT.then(4, 2 * OPERATORS);
+/// Step of the path from the leaf, by the operands of its operator.
+const ARITY: Family = ASCENT.then(4, 6);
+/// The number of `X` above a leaf, by input or output.
+const DELAY: Family = ARITY.then(16, 2);
+/// That number up to 2, by input or output, sign and list together.
+const LITERAL: Family = DELAY.then(3, 8);
+/// The leaves of the property.
+const LEAVES: Family = LITERAL.then(16, 1);
+/// The other leaves with the same signal: of the same sign, by of the other sign.
+const KIN: Family = LEAVES.then(4, 4);
+
+pub const FEATURES: usize = step::FEATURES;
+pub const RELATIONS: Relations = Relations { source: 3 * 14, cross: step::CROSS, past: step::PAST };
+
+/// A set of slots. Beyond 64 they share bits, which only blurs a hint.
+type Slots = u64;
+
+fn bit(slot: Option<usize>) -> Slots {
+    slot.map_or(0, |slot| 1 << (slot % 64))
+}
+
+/// The tokens of a query.
+#[derive(Clone, Debug)]
+pub struct Leaves(Vec<Token>);
+
+#[derive(Clone, Copy, Debug)]
+struct Token {
+    slot: Option<usize>,
+    negated: bool,
+    /// The signals of its property.
+    company: Slots,
+}
+
+impl Leaves {
+    pub fn read(query: &Query) -> (Source, Self) {
+        let (mut source, mut leaves, mut tokens) = (Source::default(), Vec::new(), Vec::new());
+        for (index, property) in query.properties.iter().enumerate() {
+            let (first, list) = (leaves.len(), usize::from(property.assumed));
+            let root = Leaf { op: property.formula.op(), negated: false, delay: 0, property: index, path: Vec::new() };
+            root.collect(&property.formula, &mut leaves);
+            let company = leaves[first..].iter().fold(0, |slots, leaf| slots | bit(query.slot(leaf.op)));
+            for leaf in &leaves[first..] {
+                let (slot, mut features) = (query.slot(leaf.op), leaf.path_features());
+                features.extend([OPERATOR.at(operator(leaf.op), list), LEAVES.at(leaves.len() - first - 1, 0)]);
+                if let Some(slot) = slot {
+                    let output = usize::from(slot >= query.layout.inputs.into());
+                    features.push(DELAY.at(leaf.delay, output));
+                    features.push(LITERAL.at(leaf.delay, 4 * list + 2 * output + usize::from(leaf.negated)));
+                }
+                source.tokens.push(features);
+                tokens.push(Token { slot, negated: leaf.negated, company });
+            }
+            source.ends.push(leaves.len());
+        }
+        for (index, (leaf, token)) in leaves.iter().zip(&tokens).enumerate() {
+            let mut kin = [0; 3];
+            for (other_leaf, other) in leaves.iter().zip(&tokens) {
+                let signal = if token.slot == other.slot { 1 + usize::from(token.negated != other.negated) } else { 0 };
+                let place = match leaf.property == other_leaf.property {
+                    true => 3 + leaf.meeting(other_leaf),
+                    false if other.company & bit(token.slot) != 0 => 2,
+                    false => (other.company & token.company != 0).into(),
+                };
+                source.relations.push(3 * place + signal as u8);
+                kin[signal] += 1;
+            }
+            source.tokens[index].push(KIN.at(kin[1] - 1, kin[2]));
+        }
+        (source, Self(tokens))
+    }
+}
+
+#[derive(Clone)]
+struct Leaf {
+    op: Op,
+    negated: bool,
+    delay: usize,
+    property: usize,
+    /// From the root, without `!` and `X`.
+    path: Vec<Turn>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Turn {
+    op: Op,
+    operand: usize,
+    operands: usize,
+}
+
+impl Turn {
+    /// The operator, with the side where the sides differ in meaning.
+    fn kind(self) -> usize {
+        2 * operator(self.op) + if self.op.is_temporal() { self.operand } else { 0 }
+    }
+}
+
+impl Leaf {
+    /// Adds the leaves of `formula`, to which the path so far leads.
+    fn collect(mut self, formula: &Formula, leaves: &mut Vec<Self>) {
+        let (op, operands) = (formula.op(), formula.operands());
+        self.negated ^= op == Op::Not;
+        self.delay += usize::from(op == Op::Next);
+        for (operand, below) in operands.iter().enumerate() {
+            let mut leaf = self.clone();
+            if !matches!(op, Op::Not | Op::Next) {
+                leaf.path.push(Turn { op, operand, operands: operands.len() });
+            }
+            leaf.collect(below, leaves);
+        }
+        if operands.is_empty() {
+            leaves.push(Self { op, ..self });
+        }
+    }
+
+    fn path_features(&self) -> Vec<u16> {
+        let mut features = Vec::with_capacity(2 * self.path.len() + 13);
+        for (depth, turn) in self.path.iter().enumerate() {
+            features.push(DESCENT.at(depth, turn.kind()));
+            features.extend((turn.operands > 1).then(|| BRANCH.at(depth, turn.operand)));
+        }
+        for (height, turn) in self.path.iter().rev().take(4).enumerate() {
+            features.push(ASCENT.at(height, turn.kind()));
+            features.extend((turn.operands > 2).then(|| ARITY.at(height, turn.operands - 3)));
+        }
+        features
+    }
+
+    /// One of 11 ways for the paths of two leaves of a property to part: not at all, at a Boolean operator that is or
+    /// is not this leaf's nearest with several operands, or at a temporal one with this leaf on the left or right.
+    fn meeting(&self, other: &Self) -> u8 {
+        let Some(depth) = self.path.iter().zip(&other.path).position(|(a, b)| a != b) else { return 0 };
+        let (turn, far) = (self.path[depth], self.path[depth + 1..].iter().any(|turn| turn.operands > 1));
+        match turn.op {
+            Op::And => 1 + u8::from(far),
+            Op::Or => 3 + u8::from(far),
+            Op::Until | Op::WeakUntil => 5 + turn.operand as u8,
+            Op::Release | Op::StrongRelease => 7 + turn.operand as u8,
+            _ => 9 + u8::from(far),
+        }
+    }
+}

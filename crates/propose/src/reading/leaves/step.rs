@@ -1,0 +1,159 @@
+//! A draft as one step of the decoder: where its hole is, and how that is related to each leaf and earlier step.
+
+use latchwork_models::Step;
+
+use super::{KIN, Leaves, bit};
+use crate::Draft;
+use crate::grammar::{Hole, Move};
+use crate::reading::features::{Family, HOLES, hole};
+use crate::vocabulary::{Choice, FIXED, Node, Wire};
+
+/// The labels that are no signal, and a pair for any signal, any latch and any gate.
+const KINDS: usize = 2 * (FIXED + 3);
+
+/// The kind of hole, by player and whether it moves first.
+const HOLE: Family = KIN.then(HOLES, 4);
+/// The kind of the last choice, by the kind of hole.
+const LAST: Family = HOLE.then(KINDS, HOLES);
+/// The kind of the first operand, by whether the innermost unfinished gate is negated.
+const SIBLING: Family = LAST.then(KINDS + 1, 2);
+/// Unfinished gates, by the parity of the negations above the hole.
+const NESTING: Family = SIBLING.then(6, 2);
+/// The choices within the present root, by whether that is a signal, or a latch that came up plain or negated.
+const ROOT: Family = NESTING.then(12, 3);
+/// The latches made for the present signal, by those whose next values are still to come.
+const LATCHES: Family = ROOT.then(6, 3);
+/// The gates made for the present signal.
+const GATES: Family = LATCHES.then(16, 1);
+
+pub const FEATURES: usize = GATES.end();
+/// What has become of a leaf's signal, by whether its property has the present signal and the one last read.
+pub const CROSS: u8 = 9 * 4;
+/// An earlier step's part in the present one, by what it chose.
+pub const PAST: u8 = 8 * 4;
+
+/// What the draft has done with a signal. Later variants hide earlier ones.
+#[derive(Clone, Copy)]
+enum Fate {
+    Untouched,
+    /// Read for an earlier signal, or for the present one.
+    Read(bool),
+    Driven,
+    Held(bool),
+    /// Read last, negated or not.
+    Fresh(bool),
+    Served,
+}
+
+fn kind(each: &Move) -> usize {
+    let pair = match each.wire.map(|wire| wire.node) {
+        _ if each.label < 2 * FIXED => each.label / 2,
+        Some(Node::Signal(_)) => FIXED,
+        Some(Node::Latch(_)) => FIXED + 1,
+        _ => FIXED + 2,
+    };
+    2 * pair + each.label % 2
+}
+
+/// The move that made a latch or gate.
+fn birth(draft: &Draft, node: Node) -> Option<usize> {
+    match node {
+        Node::Latch(latch) => Some(draft.latches[latch]),
+        Node::Gate(gate) => Some(draft.gates[gate].born),
+        _ => None,
+    }
+}
+
+impl Leaves {
+    pub fn step(&self, draft: &Draft) -> Step {
+        let named = (0..2 * FIXED).filter(|&label| draft.allows(label)).map(|label| label as u16).collect();
+        let keys = self.0.len() + draft.moves.len() + 1;
+        let (relations, offers) = (Vec::with_capacity(keys), Vec::with_capacity(keys));
+        let mut step = Step { features: features(draft), relations, named, offers };
+        self.relate_leaves(draft, &mut step);
+        self.relate_moves(draft, &mut step);
+        step
+    }
+
+    fn relate_leaves(&self, draft: &Draft, step: &mut Step) {
+        let (mut fates, mut fresh) = (vec![Fate::Untouched; draft.query.signals.len()], None);
+        for each in &draft.moves {
+            let (Some(Wire { node, negated }), is_present) = (each.wire, each.served == draft.served) else { continue };
+            if let Hole::Signal(slot) = each.hole {
+                fates[slot] = if node == Node::False { Fate::Held(negated) } else { Fate::Driven };
+            }
+            if let Node::Signal(slot) = node {
+                fates[slot] = Fate::Read(is_present);
+                fresh = is_present.then_some((slot, negated));
+            }
+        }
+        fresh.into_iter().for_each(|(slot, negated)| fates[slot] = Fate::Fresh(negated));
+        draft.served.into_iter().for_each(|slot| fates[slot] = Fate::Served);
+        let (served, fresh) = (bit(draft.served), bit(fresh.map(|(slot, _)| slot)));
+        for token in &self.0 {
+            let fate = match token.slot.map_or(Fate::Untouched, |slot| fates[slot]) {
+                Fate::Untouched => 0,
+                Fate::Read(is_present) => 1 + u8::from(is_present),
+                Fate::Driven => 3,
+                Fate::Held(value) => 4 + u8::from(value != token.negated),
+                Fate::Fresh(negated) => 6 + u8::from(negated != token.negated),
+                Fate::Served => 8,
+            };
+            let wire = token.slot.map(|slot| Wire { node: Node::Signal(slot), negated: token.negated });
+            let company = 2 * u8::from(token.company & served != 0) + u8::from(token.company & fresh != 0);
+            add_key(step, draft, 4 * fate + company, wire);
+        }
+    }
+
+    fn relate_moves(&self, draft: &Draft, step: &mut Step) {
+        let served = self.0.iter().filter(|token| token.slot == draft.served);
+        let company = served.fold(0, |slots, token| slots | token.company);
+        let last = draft.moves.last().and_then(|last| last.wire).map(|wire| wire.node);
+        let latch = if let Some(Hole::Next(latch)) = draft.root { Some(draft.latches[latch]) } else { None };
+        let gate = draft.open.last().map(|&gate| draft.gates[gate].born);
+        let singled_out = [gate, latch, last.and_then(|node| birth(draft, node)), draft.moves.len().checked_sub(1)];
+        for (place, each) in draft.moves.iter().enumerate() {
+            let part = match singled_out.iter().position(|&other| other == Some(place)) {
+                Some(role) => 1 + role as u8,
+                None if each.served == draft.served => 5,
+                None => 6 + u8::from(company & bit(each.served) != 0),
+            };
+            let made = each.wire.filter(|wire| birth(draft, wire.node) == Some(place));
+            let chose = match made {
+                Some(wire) => 2 + u8::from(matches!(wire.node, Node::Gate(_))),
+                None => (each.wire.map(|wire| wire.node) == last).into(),
+            };
+            add_key(step, draft, 4 * part + chose, made);
+        }
+        step.relations.push(0);
+    }
+}
+
+/// Pointing at the key gives `wire`, if the grammar allows that.
+fn add_key(step: &mut Step, draft: &Draft, relation: u8, wire: Option<Wire>) {
+    if let Some(wire) = wire.filter(|wire| draft.may_read(wire.node)) {
+        step.offers.push((step.relations.len() as u16, draft.query.vocabulary.label(Choice::Wire(wire)) as u16));
+    }
+    step.relations.push(relation);
+}
+
+fn features(draft: &Draft) -> Vec<u16> {
+    let ((hole, player), moves) = (hole(draft), &draft.moves);
+    let negation = |gate: usize| moves[draft.gates[gate].born].label % 2;
+    let moves_first = draft.query.spec.moves_first(draft.player.unwrap_or(latchwork_spec::Player::System));
+    let mut features = vec![HOLE.at(hole, 2 * player + usize::from(moves_first))];
+    features.extend(moves.last().map(|last| LAST.at(kind(last), hole)));
+    if let Some(&gate) = draft.open.last() {
+        let sibling = moves.get(draft.gates[gate].born + 1).map_or(KINDS, kind);
+        features.push(SIBLING.at(sibling, negation(gate)));
+        features
+            .push(NESTING.at(draft.open.len() - 1, draft.open.iter().map(|&gate| negation(gate)).sum::<usize>() % 2));
+    }
+    let root = if let Some(Hole::Next(latch)) = draft.root { 1 + moves[draft.latches[latch]].label % 2 } else { 0 };
+    features.push(ROOT.at(draft.open.first().map_or(0, |&gate| moves.len() - draft.gates[gate].born), root));
+    let is_present = |born: usize| moves[born].served == draft.served;
+    let latches = draft.latches.iter().filter(|&&born| is_present(born)).count();
+    features.push(LATCHES.at(latches, draft.latches.len() - draft.begun));
+    features.push(GATES.at(draft.gates.iter().filter(|gate| is_present(gate.born)).count(), 0));
+    features
+}

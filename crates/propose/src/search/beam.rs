@@ -1,0 +1,51 @@
+//! Beam search, for many prompts at a time. A width of 1 is greedy decoding.
+//!
+//! Invariant: a beam holds the most probable drafts, finished or not, best first, and no two that differ only in the order of a
+//! gate's operands. A draft's weight is its log-probability.
+
+use latchwork_budget::Budget;
+use latchwork_models::Model;
+use rustc_hash::FxHashMap;
+
+use super::{Hypothesis, Options, in_step};
+use crate::{Error, Prompt, Proposal};
+
+/// For each prompt at most `width` distinct candidates, the best first.
+pub fn beam_search(
+    model: &Model,
+    prompts: &[Prompt],
+    width: usize,
+    budget: &Budget,
+) -> Result<Vec<Vec<Proposal>>, Error> {
+    if width == 0 {
+        return Ok(vec![Vec::new(); prompts.len()]);
+    }
+    in_step(model, prompts, 0., budget, |_, beam| advanced(&beam, width))
+}
+
+fn advanced<'a>(beam: &[(Hypothesis<'a>, Option<Options>)], width: usize) -> Vec<Hypothesis<'a>> {
+    let mut ways = Vec::new();
+    for (each, options) in beam {
+        match options {
+            None => ways.push((each.weight, each, None)),
+            Some(options) => {
+                ways.extend(options.iter().map(|&(label, chance)| (each.weight + chance.ln(), each, Some(label))))
+            }
+        }
+    }
+    ways.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut next, mut essences) = (Vec::<Hypothesis>::new(), FxHashMap::<_, usize>::default());
+    for (weight, each, label) in ways {
+        let taken = label.map_or_else(|| each.clone(), |label| each.then(label, weight));
+        let place = *essences.entry(taken.draft.essence()).or_insert(next.len());
+        match next.get_mut(place) {
+            Some(twin) => twin.weight += (weight - twin.weight).exp().ln_1p(),
+            None => next.push(taken),
+        }
+        if next.len() == width {
+            break;
+        }
+    }
+    next.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    next
+}

@@ -1,0 +1,108 @@
+//! Searches over the circuit grammar, with any model as the guide.
+
+mod beam;
+mod sampling;
+mod tree;
+
+use latchwork_budget::{Budget, Limit};
+use latchwork_models::{Decoder, Model, Prefix};
+use latchwork_spec::Spec;
+
+pub use self::beam::beam_search;
+pub use self::sampling::sample;
+pub use self::tree::tree_search;
+use crate::{Draft, Error, Prompt, Proposal};
+
+/// At most `width` distinct candidates for `spec` from a beam search, the best first.
+pub fn propose(model: &Model, spec: &Spec, width: usize, budget: &Budget) -> Result<Vec<Proposal>, Error> {
+    Ok(beam_search(model, &[Prompt::of(model, spec)?], width, budget)?.remove(0))
+}
+
+/// The labels that may follow a draft, each with its probability.
+type Options = Vec<(usize, f32)>;
+
+/// A draft, with the decoder's state for it.
+#[derive(Clone)]
+struct Hypothesis<'a> {
+    prompt: &'a Prompt<'a>,
+    draft: Draft<'a>,
+    prefix: Prefix,
+    /// What the search makes of it.
+    weight: f32,
+}
+
+impl<'a> Hypothesis<'a> {
+    /// For the prompt that is at `place` among the decoder's.
+    fn empty(prompt: &'a Prompt, place: usize, weight: f32) -> Self {
+        Self { prompt, draft: Draft::new(prompt.query()), prefix: Prefix::empty(place), weight }
+    }
+
+    fn then(&self, label: usize, weight: f32) -> Self {
+        let mut next = Self { weight, ..self.clone() };
+        next.draft.write(label);
+        next
+    }
+}
+
+fn encoded<'m>(model: &'m Model, prompts: &[Prompt], budget: &Budget) -> Result<Decoder<'m>, Error> {
+    budget.check()?;
+    let pairs: usize = prompts.iter().map(|prompt| prompt.source().relations.len()).sum();
+    if pairs * model.config().architecture.heads * size_of::<f32>() > budget.memory() {
+        return Err(Limit::Memory.into());
+    }
+    Ok(Decoder::new(model, prompts.iter().map(Prompt::source))?)
+}
+
+/// Lets the decoder read the drafts, which are unfinished.
+fn ask<'a: 'h, 'h>(
+    decoder: &mut Decoder,
+    hypotheses: impl Iterator<Item = &'h mut Hypothesis<'a>>,
+    budget: &Budget,
+) -> Result<Vec<Options>, Error> {
+    let hypotheses: Vec<_> = hypotheses.collect();
+    budget.check()?;
+    if decoder.bytes_after(hypotheses.len()) > budget.memory() {
+        return Err(Limit::Memory.into());
+    }
+    let (mut prefixes, steps): (Vec<_>, Vec<_>) =
+        hypotheses.iter().map(|each| (each.prefix, each.prompt.step(&each.draft))).unzip();
+    let options = decoder.step(&mut prefixes, &steps)?;
+    hypotheses.into_iter().zip(prefixes).for_each(|(each, prefix)| each.prefix = prefix);
+    Ok(options)
+}
+
+/// Writes for all prompts in step, from one empty draft each, until all drafts are finished.
+///
+/// `advance` is given a prompt's place and its drafts, each with its options unless it is finished, and returns the
+/// next drafts, best first.
+fn in_step<'a>(
+    model: &Model,
+    prompts: &'a [Prompt],
+    weight: f32,
+    budget: &Budget,
+    mut advance: impl FnMut(usize, Vec<(Hypothesis<'a>, Option<Options>)>) -> Vec<Hypothesis<'a>>,
+) -> Result<Vec<Vec<Proposal>>, Error> {
+    if prompts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut decoder = encoded(model, prompts, budget)?;
+    let mut groups: Vec<_> =
+        prompts.iter().enumerate().map(|(place, prompt)| vec![Hypothesis::empty(prompt, place, weight)]).collect();
+    let is_open = |each: &Hypothesis| !each.draft.is_finished();
+    while groups.iter().flatten().any(is_open) {
+        let mut options =
+            ask(&mut decoder, groups.iter_mut().flatten().filter(|each| is_open(each)), budget)?.into_iter();
+        for (place, group) in groups.iter_mut().enumerate().filter(|(_, group)| group.iter().any(is_open)) {
+            let with_options = |each| {
+                let options = if is_open(&each) { options.next() } else { None };
+                (each, options)
+            };
+            *group = advance(place, group.drain(..).map(with_options).collect());
+        }
+    }
+    let distinct = |group: &Vec<Hypothesis>| {
+        let mut seen = rustc_hash::FxHashSet::default();
+        group.iter().filter_map(|each| each.draft.circuit()).filter(|proposal| seen.insert(proposal.clone())).collect()
+    };
+    Ok(groups.iter().map(distinct).collect())
+}

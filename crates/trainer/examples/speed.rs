@@ -1,0 +1,85 @@
+//! Times training steps and beam search, and writes model and work to a folder for `benches/bench_torch.py`.
+//!
+//! `speed RECORDS.jsonl small|paper BATCH STEPS cpu|cuda FOLDER [MODEL_FOLDER]`
+
+use std::path::Path;
+use std::time::Instant;
+
+use latchwork_budget::Budget;
+use latchwork_models::{Example, Gradient, Optimiser, Rule};
+use latchwork_propose::beam_search;
+use latchwork_trainer::{Arithmetic, Model, Plan, Prompt, Samples, read_model};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// The specifications that are searched.
+const SEARCHED: usize = 32;
+const WIDTH: usize = 16;
+
+fn main() -> Result<(), Failure> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [records, preset, batch, steps, device, folder, trained @ ..] = &arguments[..] else {
+        return Err("usage: speed RECORDS.jsonl small|paper BATCH STEPS cpu|cuda FOLDER [MODEL_FOLDER]".into());
+    };
+    let (batch, steps, folder): (usize, usize, _) = (batch.parse()?, steps.parse()?, Path::new(folder));
+    let planned = || Plan::parse(&format!("preset = '{preset}'"))?.model();
+    let bytes = trained.first().map_or_else(planned, |trained| read_model(Path::new(trained)))?.to_bytes()?;
+    std::fs::write(folder.join(Model::FILE), &bytes)?;
+    let mut model =
+        Model::from_bytes(&bytes)?.with(if device == "cuda" { Arithmetic::Cuda } else { Arithmetic::Fused })?;
+
+    let (samples, mut prompts, mut examples) = (Samples::read(Path::new(records))?, Vec::new(), Vec::new());
+    for index in 0..samples.len() {
+        let sample = samples.get(index)?;
+        if let (Ok(prompt), Some((player, circuit))) = (Prompt::of(&model, &sample.spec), sample.label) {
+            examples.extend(prompt.example(player, &circuit));
+            prompts.push(prompt);
+        }
+        if examples.len() >= SEARCHED.max(batch * steps) {
+            break;
+        }
+    }
+    prompts.truncate(SEARCHED);
+    let searches = search(&model, &prompts)?;
+    let batches: Vec<_> = examples.chunks_exact(batch).take(steps).collect();
+    let training = train(&mut model, &batches)?;
+    let work = json!({"config": model.config(), "chunk": model.appetite(), "searches": searches, "training": training});
+    Ok(std::fs::write(folder.join("work.json"), work.to_string())?)
+}
+
+/// The seconds for all prompts, one at a time and 16 at a time, and the steps of the beams that are left at the end.
+fn search(model: &Model, prompts: &[Prompt]) -> Result<Value, Failure> {
+    let timed = |size| {
+        let (start, search) = (Instant::now(), |chunk| beam_search(model, chunk, WIDTH, &Budget::unlimited()));
+        let beams = prompts.par_chunks(size).map(search).collect::<Result<Vec<_>, _>>()?;
+        Ok::<_, Failure>((start.elapsed().as_secs_f64(), beams.concat()))
+    };
+    timed(16)?;
+    let ((alone, beams), (together, _)) = (timed(1)?, timed(16)?);
+    let spelled = |(prompt, beam): (&Prompt, Vec<_>)| {
+        beam.iter().map(|(player, circuit)| prompt.example(*player, circuit)).collect::<Result<Vec<_>, _>>()
+    };
+    let beams = prompts.iter().zip(beams).map(spelled).collect::<Result<Vec<_>, _>>()?;
+    Ok(json!({"seconds": {"1": alone, "16": together}, "beams": beams}))
+}
+
+/// Each batch with its loss, and with the seconds for its gradient and a step of AdamW.
+fn train(model: &mut Model, batches: &[&[Example]]) -> Result<Vec<Value>, Failure> {
+    let mut optimiser = Optimiser::new(model, Rule { muon: false, ..Rule::default() });
+    let step = |examples: &&[Example]| {
+        let (start, mut gradient) = (Instant::now(), Gradient::default());
+        for part in examples.par_chunks(model.appetite()).map(|chunk| model.gradient(chunk)).collect::<Vec<_>>() {
+            gradient.add(part?);
+        }
+        let loss = gradient.loss();
+        optimiser.step(model, gradient, 1e-4)?;
+        let seconds = start.elapsed().as_secs_f64();
+        Ok(json!({"seconds": seconds, "loss": loss, "examples": examples}))
+    };
+    batches.iter().map(step).collect()
+}

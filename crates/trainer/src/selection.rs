@@ -1,0 +1,58 @@
+//! Which circuit a sample teaches.
+
+use latchwork_propose::Proposal;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Hearing};
+
+/// What becomes of a sample.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// It teaches this circuit. The loop checks it, and takes the label if it is not proved.
+    Own(Proposal),
+    /// It teaches its label. An open problem has none, and is left out.
+    Label,
+    /// It is left out of the update.
+    Nothing,
+}
+
+/// A rule that chooses targets.
+pub trait Selection: Sync {
+    /// Chooses among `candidates`, which are unchecked and best first, and the label.
+    fn select(
+        &self,
+        hearing: &mut Hearing,
+        candidates: Vec<Proposal>,
+        label: Option<&Proposal>,
+    ) -> Result<Target, Error>;
+}
+
+/// The paper's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Select {
+    /// The first proved candidate, or else the label.
+    First,
+    /// The smallest of the proved candidates and the label, which loses a tie.
+    Smallest,
+    /// The label, and only if no candidate is proved: hard-negative mining.
+    Unsolved,
+}
+
+impl Selection for Select {
+    fn select(
+        &self,
+        hearing: &mut Hearing,
+        mut candidates: Vec<Proposal>,
+        label: Option<&Proposal>,
+    ) -> Result<Target, Error> {
+        Ok(match self {
+            Self::First => hearing.first_proved(candidates)?.map_or(Target::Label, Target::Own),
+            Self::Smallest => {
+                candidates.retain(|(_, circuit)| label.is_none_or(|(_, label)| circuit.size() <= label.size()));
+                hearing.smallest_proved(candidates)?.map_or(Target::Label, Target::Own)
+            }
+            Self::Unsolved => hearing.first_proved(candidates)?.map_or(Target::Label, |_| Target::Nothing),
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! More samples from one record. A check costs far less than a new label.
+//!
+//! Invariant: the label is proved for the specification that comes out, unless that is the record's own.
+
+use std::collections::HashSet;
+
+use latchwork_aiger::{Circuit, Lit};
+use latchwork_data::Fingerprint;
+use latchwork_ltl::{Formula, Signal};
+use latchwork_propose::Proposal;
+use latchwork_spec::{Player, Spec};
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand_chacha::ChaCha8Rng;
+
+use crate::{Error, Hearing, Judge, Sample};
+
+pub struct Variation<'a> {
+    /// How often a guarantee is offered in trade.
+    pub trades: u8,
+    /// Where those come from.
+    pub donors: &'a [Sample],
+    /// What a specification must not turn into.
+    pub excluded: &'a HashSet<Fingerprint>,
+    pub judge: Judge<'a>,
+}
+
+impl Variation<'_> {
+    /// The specification after those trades that leave `label` winning, with no logic to spare.
+    pub fn of(&self, spec: &Spec, label: &Proposal, random: &mut ChaCha8Rng) -> Result<Hearing, Error> {
+        let mut kept: Option<Hearing> = None;
+        for _ in 0..self.trades {
+            let present = kept.as_ref().map_or(spec, Hearing::spec);
+            if let Some(varied) = self.donors.choose(random).and_then(|donor| traded(present, &donor.spec, random)) {
+                let mut hearing = self.judge.hear(&varied)?;
+                if hearing.proves(label)? && !has_idle_logic(&mut hearing, label)? {
+                    kept = Some(hearing);
+                }
+            }
+        }
+        kept.filter(|kept| !self.excluded.contains(&Fingerprint::of(kept.spec())))
+            .map_or_else(|| self.judge.hear(spec), Ok)
+    }
+}
+
+/// `spec` with a guarantee of `donor`, its signals drawn anew, in the place of one of its own.
+fn traded(spec: &Spec, donor: &Spec, random: &mut ChaCha8Rng) -> Option<Spec> {
+    let guarantee = &donor.guarantees().choose(random)?.formula;
+    let mut images = vec![Signal(0); donor.signals().len()];
+    for player in [Player::Environment, Player::System] {
+        let mut free: Vec<usize> = spec.drives(player).collect();
+        free.shuffle(random);
+        for signal in guarantee.signals().into_iter().filter(|signal| donor.drives(player).contains(&signal.index())) {
+            images[signal.index()] = Signal(free.pop()? as u32);
+        }
+    }
+    let mut parts = spec.parts().clone();
+    let place = (!parts.guarantees.is_empty()).then(|| random.random_range(0..parts.guarantees.len()))?;
+    parts.guarantees[place].formula = guarantee.substitute(|signal| Formula::atom(images[signal.index()]));
+    spec.with_parts(parts).ok()
+}
+
+/// The label with one output held low, and then high, as far as that is simpler than what the output has.
+fn simpler((player, circuit): &Proposal, output: usize) -> Vec<Proposal> {
+    let held = |constant| {
+        let mut outputs = circuit.outputs().to_vec();
+        outputs[output] = constant;
+        let changed = Circuit::new(circuit.input_count(), circuit.latches().into(), circuit.gates().into(), outputs);
+        Some((*player, changed.ok()?))
+    };
+    [Lit::FALSE, Lit::TRUE]
+        .into_iter()
+        .filter(|&constant| constant < circuit.outputs()[output])
+        .filter_map(held)
+        .collect()
+}
+
+/// Whether an output that is not constant might as well be.
+fn has_idle_logic(hearing: &mut Hearing, label: &Proposal) -> Result<bool, Error> {
+    let driven = label.1.outputs().iter().enumerate().filter(|(_, lit)| !lit.is_constant());
+    Ok(hearing.first_proved(driven.flat_map(|(output, _)| simpler(label, output)))?.is_some())
+}
+
+/// Outputs that do not matter are noise that a model cannot learn and a beam would waste its width on. This holds
+/// each in turn low, or else high, if the circuit still wins.
+pub fn tidied(hearing: &mut Hearing, mut label: Proposal) -> Result<Proposal, Error> {
+    for output in 0..label.1.outputs().len() {
+        label = hearing.first_proved(simpler(&label, output))?.unwrap_or(label);
+    }
+    Ok(label)
+}
+
+#[cfg(test)]
+mod tests {
+    use latchwork_verify::Native;
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::Samples;
+
+    fn spec(formula: &str) -> Spec {
+        Spec::from_formula(formula, ["a", "b"], ["x", "y", "z"]).unwrap()
+    }
+
+    fn wires(outputs: [u32; 3]) -> Proposal {
+        (Player::System, Circuit::new(2, Vec::new(), Vec::new(), outputs.map(Lit).into()).unwrap())
+    }
+
+    #[test]
+    fn tidying_changes_only_the_outputs_that_do_not_matter() {
+        let mut hearing =
+            Judge::new(&Native::default(), 60.).hear(&spec("G (a -> x) & G (y -> b) & G (z <-> b)")).unwrap();
+        assert_eq!(tidied(&mut hearing, wires([2, 4, 4])).unwrap(), wires([1, 0, 4]));
+    }
+
+    #[test]
+    fn a_variation_is_won_by_the_label_and_needs_its_logic() {
+        let record = |formula, outputs| {
+            let mut record = spec(formula).to_record();
+            (record.realizable, record.circuit) = (Some(true), Some(wires(outputs).1.to_string()));
+            serde_json::to_string(&record).unwrap() + "\n"
+        };
+        let samples = Samples::parse("", &(record("G (a <-> x) & G y", [2, 1, 0]) + &record("G (a -> F x)", [1; 3])));
+        let (native, donors, excluded) = (Native::default(), &samples.all().unwrap(), &HashSet::new());
+        let variation = Variation { trades: 1, donors, excluded, judge: Judge::new(&native, 60.) };
+        let (Sample { spec: original, label, .. }, mut random) =
+            (samples.get(0).unwrap(), ChaCha8Rng::seed_from_u64(0));
+        let label = label.unwrap();
+        let varied: Vec<_> = (0..100).map(|_| variation.of(&original, &label, &mut random).unwrap()).collect();
+        assert!((10..80).contains(&varied.iter().filter(|hearing| *hearing.spec() != original).count()));
+        for mut hearing in varied.iter().map(|hearing| variation.judge.hear(hearing.spec()).unwrap()) {
+            assert!(hearing.proves(&label).unwrap() && !hearing.proves(&wires([1, 1, 0])).unwrap());
+        }
+
+        let excluded = &varied.iter().map(|hearing| Fingerprint::of(hearing.spec())).collect();
+        let (variation, mut random) = (Variation { excluded, ..variation }, ChaCha8Rng::seed_from_u64(0));
+        assert!((0..100).all(|_| *variation.of(&original, &label, &mut random).unwrap().spec() == original));
+    }
+}
