@@ -92,8 +92,8 @@ fn names(formula: &str, entries: &[String]) -> Result<Vec<String>> {
 /// A circuit, and whether it stands after the line `UNREALIZABLE`, as `synth` prints a counter-strategy.
 pub fn read_circuit(path: &Path) -> Result<(Circuit, bool)> {
     let read = || -> Result<_> {
-        let bytes = std::fs::read(path)?;
-        Ok((Circuit::parse(&bytes)?, bytes.starts_with(b"UNREALIZABLE")))
+        let (realizable, circuit) = Circuit::parse_answer(&std::fs::read(path)?)?;
+        Ok((circuit, realizable == Some(false)))
     };
     read().with_context(|| path.display().to_string())
 }

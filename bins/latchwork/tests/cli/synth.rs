@@ -16,6 +16,17 @@ fn what_synth_prints_check_accepts() {
     }
 }
 
+#[test]
+fn a_pasted_counter_strategy_is_known_by_its_verdict_line() {
+    let desk = Desk::new();
+    desk.write("spec.json", r#"{"inputs": ["r"], "outputs": ["g"], "assumptions": [], "guarantees": ["G (r & g)"]}"#);
+    for before in ["", "\u{feff}", "\r\n\n", "  "] {
+        desk.write("answer.aag", &format!("{before}UNREALIZABLE\r\naag 1 1 0 1 0\r\n2\r\n0\r\n"));
+        assert_eq!(desk.run("check spec.json answer.aag").out, "HOLDS\n", "{before:?}");
+        assert_eq!(desk.run("minimize spec.json answer.aag").status, 0, "{before:?}");
+    }
+}
+
 #[cfg(feature = "model")]
 #[test]
 fn the_model_answers_under_the_users_names_or_not_at_all() {

@@ -26,7 +26,18 @@ impl Circuit {
     /// Gates may come in any order and variables may be numbered in any way. Inputs, latches and outputs keep
     /// their order.
     pub fn parse(bytes: &[u8]) -> Result<Circuit, ParseError> {
-        Reader::open(bytes)?.circuit()
+        Ok(Self::parse_answer(bytes)?.1)
+    }
+
+    /// Like [`Circuit::parse`], and also tells whether the line before the circuit, if any, says `REALIZABLE`.
+    pub fn parse_answer(bytes: &[u8]) -> Result<(Option<bool>, Circuit), ParseError> {
+        let mut scanner = Scanner::new(bytes);
+        scanner.skip("\u{feff}");
+        scanner.skip_blank_lines();
+        let realizable =
+            if scanner.skip("REALIZABLE") { Some(true) } else { scanner.skip("UNREALIZABLE").then_some(false) };
+        scanner.skip_blank_lines();
+        Ok((realizable, Reader::open(scanner)?.circuit()?))
     }
 }
 
@@ -51,13 +62,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn open(bytes: &'a [u8]) -> Result<Self, ParseError> {
-        let mut scanner = Scanner::new(bytes);
-        scanner.skip("\u{feff}");
-        scanner.skip_blank_lines();
-        if scanner.skip("REALIZABLE") || scanner.skip("UNREALIZABLE") {
-            scanner.skip_blank_lines();
-        }
+    fn open(mut scanner: Scanner<'a>) -> Result<Self, ParseError> {
         let binary = scanner.skip("aig");
         if !binary && !scanner.skip("aag") {
             return Err(scanner.error(Cause::NotAiger));
