@@ -19,6 +19,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
+
 from torch_model import Choice, Json, Model, Options, Pattern, Sources, norm
 
 
@@ -82,7 +83,8 @@ class Replay:
                 if place < len(target):
                     path.append(shared.setdefault((spec, *(label for _, label in target[:place])), rows))
                     if path[-1] == rows:
-                        groups.setdefault(spec, []).append(Choice(*target[place], self.sources.rows[spec], path[:]))
+                        step, label = target[place]
+                        groups.setdefault(spec, []).append(Choice(step, label, self.sources.rows[spec], path[:]))
                         parents.append(path[-2] - last if place else 0)
                         rows += 1
             choices = [choice for group in groups.values() for choice in group]
@@ -91,7 +93,6 @@ class Replay:
             cross = cross_pattern(model, list(groups.values()))
             self.steps.append((torch.tensor(parents), torch.tensor(list(groups)), past, cross, options))
 
-    @torch.inference_mode()
     def run(self, model: Model) -> None:
         memory, layers = model.encode(self.sources), model.decoder_layers()
         keys = memory @ model.weights["head"][1]
@@ -159,8 +160,9 @@ def main() -> None:
     model, beams, rows = Model(work["config"], arrays), work["searches"]["beams"], []
     for size, ours in work["searches"]["seconds"].items():
         replays = [Replay(model, beams[start : start + int(size)]) for start in range(0, len(beams), int(size))]
-        replays[0].run(model)
-        theirs = sum(seconds(partial(replay.run, model)) for replay in replays)
+        with torch.inference_mode():
+            replays[0].run(model)
+            theirs = sum(seconds(partial(replay.run, model)) for replay in replays)
         rows.append((f"beam of 16, per spec, {size} at a time", ours / len(beams), theirs / len(beams)))
     ours = statistics.median(batch["seconds"] for batch in work["training"][1:])
     rows.append((f"training step of {args.batch}", ours, time_training(model, work["training"], work["chunk"])))

@@ -4,7 +4,7 @@ Rows are packed for the linear layers and padded only for attention, and all ind
 """
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -48,7 +48,7 @@ class Sources:
     def __init__(self, sources: list[Json], kinds: int) -> None:
         self.bags = bags([token for source in sources for token in source["tokens"]])
         starts = list(accumulate((len(source["tokens"]) for source in sources), initial=0))
-        self.rows = [range(start, end) for start, end in zip(starts, starts[1:])]
+        self.rows = [range(start, end) for start, end in pairwise(starts)]
         local, whole = [], []
         for source, rows in zip(sources, self.rows):
             matrix = [source["relations"][row * len(rows) : (row + 1) * len(rows)] for row in range(len(rows))]
