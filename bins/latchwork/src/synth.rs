@@ -39,6 +39,17 @@ enum Engines {
 }
 
 #[derive(clap::Args)]
+struct Common {
+    /// The seed of the shrinker's random choices
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+#[derive(clap::Args)]
 pub struct Synth {
     #[command(flatten)]
     source: Source,
@@ -54,18 +65,14 @@ pub struct Synth {
     /// The time for shrinking [default: 12 ms for each latch and gate, at most 1.5 s]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     shrink: Option<Duration>,
-    /// The seed of the shrinker's random choices
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
     #[command(flatten)]
-    limits: Limits,
-    #[command(flatten)]
-    destination: Destination,
+    common: Common,
 }
 
 impl Synth {
     pub fn execute(self) -> Result<Status> {
-        let budget = self.limits.guard()?;
+        let Common { seed, limits, destination } = self.common;
+        let budget = limits.guard()?;
         let spec = self.source.read()?;
         let engine = match self.engine {
             Engines::Auto => Choice::Auto,
@@ -75,11 +82,11 @@ impl Synth {
         };
         let options = Options {
             engine,
-            threads: self.limits.threads(),
+            threads: limits.threads(),
             verify: !self.no_verify,
             shrink: self.shrink,
-            seed: self.seed,
-            interim: Some(interim(&spec, &self.destination, true)),
+            seed,
+            interim: Some(interim(&spec, &destination, true)),
         };
         let outcome = if self.realizability {
             latchwork::winner(&spec, &options, &budget).map(|winner| (winner, None))
@@ -90,7 +97,7 @@ impl Synth {
         Answer::give(|answer| match outcome {
             Ok((winner, circuit)) => {
                 let status = verdict(answer, winner)?;
-                circuit.map_or(Ok(()), |circuit| self.destination.write(answer, &circuit)).map(|()| status)
+                circuit.map_or(Ok(()), |circuit| destination.write(answer, &circuit)).map(|()| status)
             }
             Err(Error::Verify(error)) => Err(error.into()),
             Err(reason) => Ok(unknown(answer, &reason)?),
@@ -112,30 +119,25 @@ pub struct Minimize {
     /// The time for shrinking [default: all of --timeout, or else 5]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     shrink: Option<Duration>,
-    /// The seed of the shrinker's random choices
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
     #[command(flatten)]
-    limits: Limits,
-    #[command(flatten)]
-    destination: Destination,
+    common: Common,
 }
 
 impl Minimize {
     pub fn execute(self) -> Result<Status> {
-        let budget = self.limits.guard()?;
+        let Common { seed, limits, destination } = self.common;
+        let budget = limits.guard()?;
         let (spec, (circuit, is_marked)) = (self.parameters.read(&self.spec)?, read_circuit(&self.circuit)?);
         let player = Player::from_realizable(!self.counter_strategy && !is_marked);
         let shrink = self.shrink.or(budget.remaining()).or(Some(MINIMIZE_TIME));
-        let interim = Some(interim(&spec, &self.destination, false));
-        let options =
-            Options { threads: self.limits.threads(), shrink, seed: self.seed, interim, ..Options::default() };
+        let interim = Some(interim(&spec, &destination, false));
+        let options = Options { threads: limits.threads(), shrink, seed, interim, ..Options::default() };
         let outcome = latchwork::minimize(&spec, player, &circuit, &options, &budget);
         Answer::give(|answer| match outcome {
             Ok(solution) => {
                 let proof = if solution.smallest { ", proved smallest" } else { "" };
                 eprintln!("size {} to {}{proof}", circuit.size(), solution.circuit.size());
-                self.destination.write(answer, &solution.circuit).map(|()| Status::Yes)
+                destination.write(answer, &solution.circuit).map(|()| Status::Yes)
             }
             Err(Error::Refuted(Engine::Given)) => {
                 bail!(

@@ -7,6 +7,9 @@ use latchwork_plot::Curve;
 use super::{EXPERT, Finding, HALF_OPEN, HARD_NEGATIVES, QUARTER_OPEN, REINFORCEMENT, Results, SMALLEST, SUPERVISED};
 use crate::{Entry, Estimate, Outcome, Report};
 
+/// The size that an outcome is compared with.
+type Reference = fn(&Outcome) -> Option<usize>;
+
 pub struct Table {
     pub title: &'static str,
     /// The first is the head.
@@ -78,7 +81,7 @@ impl Results {
     fn sizes(&self, title: &'static str) -> Table {
         self.table(title, "saved", |set| {
             let mut rows = Vec::new();
-            let references: [(&str, fn(&Outcome) -> Option<usize>); 2] = [
+            let references: [(&str, Reference); 2] = [
                 ("the set's circuits", |outcome| outcome.label_size),
                 ("the best known", |outcome| outcome.best_known),
             ];
