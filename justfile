@@ -73,7 +73,7 @@ model data out="target/model": (split data out) && (stage data out "1-start") (s
     {{just_executable()}} label {{data}} {{out}}/varied.jsonl --seed 12 --count 47816 --no-quota --teacher-timeout 0.25 --varied
     {{just_executable()}} label {{data}} {{out}}/plain.jsonl --seed 13 --count 66826 --no-quota --teacher-timeout 0.25
 
-# Rerun the paper's tables and figures into OUT/report.html: `small` takes 90 minutes of one core, `paper` a GPU
+# Rerun the paper's tables and figures into OUT/report.html: `small` takes 100 minutes of one core, `paper` a GPU
 paper data scale="small" device="cpu" models="ht t5" out=("target/paper-" + scale): (split data out)
     {{just_executable()}} label {{data}} {{out}}/train.jsonl --seed 13 --no-quota --teacher-timeout 0.25 \
         --count {{ if scale == "paper" { "200000" } else { "30000" } }}
