@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times training steps and beam search beside PyTorch, with the same weights, batches and threads.
 
-PyTorch's beam search replays the beams that Latchwork ends with, through a key-value cache. So it is spared the
-grammar, the features and every draft that was dropped on the way.
+PyTorch's beam search reads the same drafts as Latchwork's, through a key-value cache. They are recorded beforehand,
+so it is spared the grammar and the features.
 """
 
 import argparse
@@ -67,26 +67,19 @@ class Chunk:
 class Replay:
     """The beams of some specifications, step by step."""
 
-    def __init__(self, model: Model, beams: list[list[Json]]) -> None:
-        self.sources = Sources([beam[0]["source"] for beam in beams], model.kinds["source"])
+    def __init__(self, model: Model, beams: list[Json]) -> None:
+        self.sources = Sources([beam["source"] for beam in beams], model.kinds["source"])
         self.steps: list[tuple[Tensor, Tensor, Pattern, Pattern, Options]] = []
-        drafts = [(spec, example["target"]) for spec, beam in enumerate(beams) for example in beam]
-        paths: list[list[int]] = [[] for _ in drafts]
-        first = rows = 0
-        for place in range(max(len(target) for _, target in drafts)):
-            # Drafts that agree so far share a row, as they do in a real beam.
-            shared: dict[tuple[int, ...], int] = {}
+        drafts = [((spec, *labels), step) for spec, beam in enumerate(beams) for labels, step in beam["drafts"]]
+        paths: dict[tuple[int, ...], list[int]] = {}
+        first = 0
+        for place in range(max(len(key) for key, _ in drafts)):
             groups: dict[int, list[Choice]] = {}
-            parents, last = [], first
-            first = rows
-            for (spec, target), path in zip(drafts, paths):
-                if place < len(target):
-                    path.append(shared.setdefault((spec, *(label for _, label in target[:place])), rows))
-                    if path[-1] == rows:
-                        step, label = target[place]
-                        groups.setdefault(spec, []).append(Choice(step, label, self.sources.rows[spec], path[:]))
-                        parents.append(path[-2] - last if place else 0)
-                        rows += 1
+            parents, last, first = [], first, len(paths)
+            for key, step in (draft for draft in drafts if len(draft[0]) == place + 1):
+                paths[key] = [*paths.get(key[:-1], []), len(paths)]
+                groups.setdefault(key[0], []).append(Choice(step, 0, self.sources.rows[key[0]], paths[key]))
+                parents.append(paths[key][-2] - last if place else 0)
             choices = [choice for group in groups.values() for choice in group]
             past = Pattern([(range(place + 1), [past_relations(each)]) for each in choices], model.kinds["past"])
             options = Options(choices, model.config, self.sources.rows[-1].stop)
@@ -152,8 +145,9 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     with tempfile.TemporaryDirectory() as folder:
         command = [args.speed, args.records, args.preset, str(args.batch), str(args.steps), args.device, folder]
-        threads = {"RAYON_NUM_THREADS": str(args.threads)}
-        subprocess.run(command + [args.model] * bool(args.model), check=True, env=os.environ | threads)
+        # The allocator keeps freed memory, as in latchwork-train.
+        settings = {"RAYON_NUM_THREADS": str(args.threads), "MIMALLOC_PURGE_DELAY": "-1"}
+        subprocess.run(command + [args.model] * bool(args.model), check=True, env=os.environ | settings)
         work, arrays = json.loads(Path(folder, "work.json").read_text()), load_file(Path(folder, "model.safetensors"))
     if args.device == "cuda":
         torch.set_default_device("cuda")

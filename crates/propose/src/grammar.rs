@@ -75,6 +75,11 @@ impl<'a> Draft<'a> {
         Self { query, player: None, moves, latches, gates, open, root: Some(Hole::Player), served: None, begun: 0 }
     }
 
+    /// The labels so far.
+    pub fn labels(&self) -> impl Iterator<Item = usize> {
+        self.moves.iter().map(|each| each.label)
+    }
+
     /// Whether no hole is left.
     pub fn is_finished(&self) -> bool {
         self.root.is_none()

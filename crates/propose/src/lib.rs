@@ -30,4 +30,4 @@ pub use grammar::{Draft, Proposal};
 pub use latchwork_models::{Architecture, Arithmetic, Error as ModelError, Layout, Model, Reading};
 pub use query::Query;
 pub use reading::{Prompt, config, pretrained};
-pub use search::{beam_search, propose, sample, tree_search};
+pub use search::{beam_search, propose, sample, tree_search, watched_beam_search};

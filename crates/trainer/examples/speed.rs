@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use latchwork_budget::Budget;
 use latchwork_models::{Example, Gradient, Optimiser, Rule};
-use latchwork_propose::beam_search;
+use latchwork_propose::{beam_search, watched_beam_search};
 use latchwork_trainer::{Arithmetic, Model, Plan, Prompt, Samples, read_model};
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -52,20 +52,19 @@ fn main() -> Result<(), Failure> {
     Ok(std::fs::write(folder.join("work.json"), work.to_string())?)
 }
 
-/// The seconds for all prompts, one at a time and 16 at a time, and the steps of the beams that are left at the end.
+/// The seconds for all prompts, one at a time and 16 at a time, and for each the drafts that the model has read.
 fn search(model: &Model, prompts: &[Prompt]) -> Result<Value, Failure> {
+    let mut read = vec![Vec::new(); prompts.len()];
+    watched_beam_search(model, prompts, WIDTH, &Budget::unlimited(), |place, draft| {
+        read[place].push((Vec::from_iter(draft.labels()), prompts[place].step(draft)));
+    })?;
     let timed = |size| {
-        let (start, search) = (Instant::now(), |chunk| beam_search(model, chunk, WIDTH, &Budget::unlimited()));
-        let beams = prompts.par_chunks(size).map(search).collect::<Result<Vec<_>, _>>()?;
-        Ok::<_, Failure>((start.elapsed().as_secs_f64(), beams.concat()))
+        let (start, search) =
+            (Instant::now(), |chunk| beam_search(model, chunk, WIDTH, &Budget::unlimited()).map(drop));
+        prompts.par_chunks(size).try_for_each(search).map(|()| start.elapsed().as_secs_f64())
     };
-    timed(16)?;
-    let ((alone, beams), (together, _)) = (timed(1)?, timed(16)?);
-    let spelled = |(prompt, beam): (&Prompt, Vec<_>)| {
-        beam.iter().map(|(player, circuit)| prompt.example(*player, circuit)).collect::<Result<Vec<_>, _>>()
-    };
-    let beams = prompts.iter().zip(beams).map(spelled).collect::<Result<Vec<_>, _>>()?;
-    Ok(json!({"seconds": {"1": alone, "16": together}, "beams": beams}))
+    let beams = prompts.iter().zip(read).map(|(prompt, drafts)| json!({"source": prompt.source(), "drafts": drafts}));
+    Ok(json!({"seconds": {"1": timed(1)?, "16": timed(16)?}, "beams": Vec::from_iter(beams)}))
 }
 
 /// Each batch with its loss, and with the seconds for its gradient and a step of AdamW.

@@ -92,8 +92,8 @@ impl<'m> Prompt<'m> {
         &self.source
     }
 
-    /// What the decoder reads before it extends `draft`.
-    pub(crate) fn step(&self, draft: &Draft) -> Step {
+    /// What the decoder reads before it extends `draft`, which is of this prompt's query.
+    pub fn step(&self, draft: &Draft) -> Step {
         let named = || draft.allowed().map(|label| label as u16).collect();
         match &self.reader {
             Reader::Leaves(leaves) => leaves.step(draft),

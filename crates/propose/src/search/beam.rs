@@ -8,7 +8,7 @@ use latchwork_models::Model;
 use rustc_hash::FxHashMap;
 
 use super::{Hypothesis, Options, in_step};
-use crate::{Error, Prompt, Proposal};
+use crate::{Draft, Error, Prompt, Proposal};
 
 /// For each prompt at most `width` distinct candidates, the best first.
 pub fn beam_search(
@@ -17,10 +17,24 @@ pub fn beam_search(
     width: usize,
     budget: &Budget,
 ) -> Result<Vec<Vec<Proposal>>, Error> {
+    watched_beam_search(model, prompts, width, budget, |_, _| ())
+}
+
+/// Like [`beam_search`]. `watch` is shown each draft that the model reads, with the place of its prompt.
+pub fn watched_beam_search(
+    model: &Model,
+    prompts: &[Prompt],
+    width: usize,
+    budget: &Budget,
+    mut watch: impl FnMut(usize, &Draft),
+) -> Result<Vec<Vec<Proposal>>, Error> {
     if width == 0 {
         return Ok(vec![Vec::new(); prompts.len()]);
     }
-    in_step(model, prompts, 0., budget, |_, beam| advanced(&beam, width))
+    in_step(model, prompts, 0., budget, |place, beam| {
+        beam.iter().filter(|(_, options)| options.is_some()).for_each(|(each, _)| watch(place, &each.draft));
+        advanced(&beam, width)
+    })
 }
 
 fn advanced<'a>(beam: &[(Hypothesis<'a>, Option<Options>)], width: usize) -> Vec<Hypothesis<'a>> {

@@ -8,7 +8,7 @@ use latchwork_budget::{Budget, Limit};
 use latchwork_models::{Decoder, Model, Prefix};
 use latchwork_spec::Spec;
 
-pub use self::beam::beam_search;
+pub use self::beam::{beam_search, watched_beam_search};
 pub use self::sampling::sample;
 pub use self::tree::tree_search;
 use crate::{Draft, Error, Prompt, Proposal};
