@@ -91,14 +91,18 @@ pub fn race(
     options: &Options,
     budget: &Budget,
 ) -> Result<Solution, Error> {
-    if options.engine == Choice::Model {
-        return consult(prepared, model, REPAIR.1, options.seed, budget);
-    }
-    let mut search = Search::new(prepared);
-    let solution = match options.engine {
-        Choice::Search => return search.run(&Effort::new(budget)).or_else(|error| search.best().cloned().ok_or(error)),
-        Choice::Game => play_then_prove(prepared, options.wanted(), budget, options.verify.then_some(budget))?,
-        Choice::Auto | Choice::Model => {
+    let (mut search, solution) = match options.engine {
+        Choice::Model => return consult(prepared, model, REPAIR.1, options.seed, budget),
+        Choice::Search => {
+            let mut search = Search::new(prepared);
+            return search.run(&Effort::new(budget)).or_else(|error| search.best().cloned().ok_or(error));
+        }
+        Choice::Game => (
+            Search::new(prepared),
+            play_then_prove(prepared, options.wanted(), budget, options.verify.then_some(budget))?,
+        ),
+        Choice::Auto => {
+            let mut search = Search::new(prepared);
             // The model is slower than a short search, so it is only worth asking if size matters.
             let nodes =
                 prepared.spec().properties().map(|property| property.formula.size()).fold(0, usize::saturating_add);
@@ -109,7 +113,8 @@ pub fn race(
                     Err(error) => return Err(error),
                 }
             }
-            first_solution(&mut search, options, budget)?
+            let solution = first_solution(&mut search, options, budget)?;
+            (search, solution)
         }
     };
     shrink_in_parallel(&mut search, solution, options, budget)
