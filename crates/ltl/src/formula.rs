@@ -8,6 +8,10 @@ use rustc_hash::FxHasher;
 /// The deepest nesting that readers accept, so that every recursive walk fits on a thread's default stack.
 pub const MAX_DEPTH: usize = 1000;
 
+/// The most nodes that readers accept. Bounded operators and definitions repeat their operands, so a short text can stand
+/// for a huge tree.
+pub const MAX_SIZE: usize = 10_000_000;
+
 /// A Boolean signal, by its place in a list of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Signal(pub u32);
@@ -75,6 +79,7 @@ struct Node {
     hash: u64,
     size: u32,
     depth: u32,
+    signal_count: u32,
     propositional: bool,
 }
 
@@ -114,13 +119,23 @@ impl Formula {
         op.hash(&mut hasher);
         let count = operands.as_slice().len() as u32;
         let (mut size, mut depth, mut propositional) = (count.max(2) - 1, 0, !op.is_temporal());
+        let mut signal_count = if let Op::Atom(Signal(index)) = op { index.saturating_add(1) } else { 0 };
         for Formula(operand) in operands.as_slice() {
             hasher.write_u64(operand.hash);
             size = size.saturating_add(operand.size);
             depth = depth.max(operand.depth);
+            signal_count = signal_count.max(operand.signal_count);
             propositional &= operand.propositional;
         }
-        Self(Arc::new(Node { op, operands, hash: hasher.finish(), size, depth: depth + 1, propositional }))
+        Self(Arc::new(Node {
+            op,
+            operands,
+            hash: hasher.finish(),
+            size,
+            depth: depth + 1,
+            signal_count,
+            propositional,
+        }))
     }
 
     /// `op` over `operands`, which must be as many as it takes; `And` and `Or` take any number.
@@ -187,11 +202,6 @@ impl Formula {
         Self::node(Op::Iff, Operands::Two([self, other]))
     }
 
-    /// `self xor other`
-    pub fn xor(self, other: Self) -> Self {
-        Self::node(Op::Xor, Operands::Two([self, other]))
-    }
-
     /// `self U other`
     pub fn until(self, other: Self) -> Self {
         Self::node(Op::Until, Operands::Two([self, other]))
@@ -205,11 +215,6 @@ impl Formula {
     /// `self R other`
     pub fn release(self, other: Self) -> Self {
         Self::node(Op::Release, Operands::Two([self, other]))
-    }
-
-    /// `self M other`
-    pub fn strong_release(self, other: Self) -> Self {
-        Self::node(Op::StrongRelease, Operands::Two([self, other]))
     }
 
     /// The operator at the root.
@@ -230,6 +235,11 @@ impl Formula {
     /// The nodes on the longest path from the root.
     pub fn depth(&self) -> usize {
         self.0.depth as usize
+    }
+
+    /// The length of the shortest list of signals that has all of the formula's.
+    pub fn signal_count(&self) -> usize {
+        self.0.signal_count as usize
     }
 
     /// Whether the formula is free of temporal operators.

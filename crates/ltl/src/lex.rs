@@ -8,6 +8,8 @@ use crate::{MAX_DEPTH, Op, Signal, Signals};
 /// A token that can start an operand.
 pub(crate) enum Opening {
     Leaf(Op),
+    /// A name that is not among the signals, and whether its first letter could be an operator instead.
+    Undeclared(String, bool),
     Prefix(Op),
     /// `X[n]`, `F[n:m]` or `G[n:m]`; without an upper bound, `F[n:]` or `G[n:]`.
     Bounded(Op, usize, Option<usize>),
@@ -73,6 +75,13 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
 /// The run of name characters that `text` starts with.
 fn word(text: &str) -> &str {
     &text[..text.bytes().take_while(|&byte| is_name_byte(byte)).count()]
+}
+
+/// The name with an index, such as `r[0]`, that `text` starts with.
+fn indexed(text: &str) -> Option<&str> {
+    let name = word(text).len();
+    let end = name + 1 + word(text[name..].strip_prefix('[')?).len();
+    (end > name + 1 && text[end..].starts_with(']')).then(|| &text[..=end])
 }
 
 impl<'a> Lexer<'a> {
@@ -153,8 +162,8 @@ impl<'a> Lexer<'a> {
         while let Some((offset, symbol)) = symbols.next() {
             match symbol {
                 '"' => {
-                    let signal = self.lookup(&name).ok_or_else(|| self.error(ParseErrorKind::Undeclared(name)))?;
-                    return Ok((offset + 1, Opening::Leaf(Op::Atom(signal))));
+                    let signal = self.lookup(&name).map(|signal| Opening::Leaf(Op::Atom(signal)));
+                    return Ok((offset + 1, signal.unwrap_or(Opening::Undeclared(name, false))));
                 }
                 '\\' => name.extend(symbols.next().map(|(_, escaped)| escaped)),
                 _ => name.push(symbol),
@@ -175,8 +184,7 @@ impl<'a> Lexer<'a> {
             return Some((word.len(), Op::Constant(value)));
         }
         let signal = |length: usize| Some((length, Op::Atom(self.lookup(&text[..length])?)));
-        let indexed = text[word.len()..].starts_with('[').then(|| text.find(']')).flatten();
-        indexed.and_then(|end| signal(end + 1)).or_else(|| signal(word.len()))
+        indexed(text).and_then(|name| signal(name.len())).or_else(|| signal(word.len()))
     }
 
     fn named(&self, rest: &str) -> Result<(usize, Opening), ParseError> {
@@ -196,9 +204,12 @@ impl<'a> Lexer<'a> {
         };
         match operator {
             Some(op) if rest[1..].starts_with('[') && !rest[1..].starts_with("[]") => self.bounded(op, rest),
-            Some(op) if letters == whole.len() || (1..=letters).any(is_operand) => Ok((1, Opening::Prefix(op))),
+            Some(op) if letters == whole.len() || (1..=letters).rev().any(is_operand) => Ok((1, Opening::Prefix(op))),
             _ if infix_word(whole).is_some() => Err(self.unexpected("a signal or a formula")),
-            _ => Err(self.error(ParseErrorKind::Undeclared(whole.to_owned()))),
+            _ => {
+                let name = indexed(rest).unwrap_or(whole);
+                Ok((name.len(), Opening::Undeclared(name.to_owned(), operator.is_some())))
+            }
         }
     }
 

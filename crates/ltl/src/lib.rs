@@ -27,7 +27,7 @@ pub mod strategy;
 #[cfg(test)]
 mod tests;
 
-pub use formula::{Formula, MAX_DEPTH, Op, Signal};
+pub use formula::{Formula, MAX_DEPTH, MAX_SIZE, Op, Signal};
 pub use lasso::Lasso;
 pub use parse::{ParseError, ParseErrorKind};
 pub use position::TreePosition;

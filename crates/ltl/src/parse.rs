@@ -5,11 +5,13 @@
 
 use std::collections::VecDeque;
 
-use crate::lex::{Following, Lexer, Opening};
-use crate::{Formula, MAX_DEPTH, Op, Signals};
+use rustc_hash::FxHashSet;
 
-/// Bounded operators repeat their operand, so a short text can stand for a huge tree.
-const MAX_SIZE: usize = 50_000_000;
+use crate::lex::{Following, Lexer, Opening};
+use crate::{Formula, MAX_DEPTH, MAX_SIZE, Op, Signals};
+
+/// The most names, prefix operators and opening parentheses of a text, with bounded operators unrolled. Each takes memory.
+const MAX_TOKENS: usize = 5_000_000;
 
 /// Why a text is no formula, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,6 +39,9 @@ pub enum ParseErrorKind {
     /// A name that is not among the signals.
     #[error("the signal `{0}` is not declared")]
     Undeclared(String),
+    /// The same for a name that starts with `X`, `F` or `G`.
+    #[error("the signal `{0}` is not declared; if it starts with an operator, put a space after that")]
+    Ambiguous(String),
     /// An opening bracket or quote without its partner.
     #[error("this `{0}` is never closed")]
     Unclosed(char),
@@ -52,6 +57,9 @@ pub enum ParseErrorKind {
     /// Bounded operators that expand too far.
     #[error("the formula expands to more than {MAX_SIZE} nodes")]
     TooLarge,
+    /// A text that is too long.
+    #[error("the formula has more than {MAX_TOKENS} names and operators")]
+    TooLong,
 }
 
 impl ParseError {
@@ -159,10 +167,15 @@ impl Formula {
     /// Unlike in Spot, a declared name such as `Grant` is never split into an operator and the rest.
     pub fn parse(text: &str, signals: &Signals) -> Result<Self, ParseError> {
         let mut lexer = Lexer::new(text, signals);
-        let mut stack: Vec<Waiting> = Vec::with_capacity(16);
+        let (mut stack, mut tokens) = (Vec::with_capacity(16), 0);
         loop {
             let mut operand = loop {
-                stack.push(match lexer.opening()? {
+                let token = lexer.opening()?;
+                tokens += if let Opening::Bounded(_, low, high) = token { 1 + 2 * high.unwrap_or(low) } else { 1 };
+                stack.push(match token {
+                    _ if tokens > MAX_TOKENS => return Err(lexer.error(ParseErrorKind::TooLong)),
+                    Opening::Undeclared(name, false) => return Err(lexer.error(ParseErrorKind::Undeclared(name))),
+                    Opening::Undeclared(name, true) => return Err(lexer.error(ParseErrorKind::Ambiguous(name))),
                     Opening::Leaf(leaf) => break Operand::Whole(Self::apply(leaf, [])),
                     Opening::Prefix(op) => Waiting::Prefix(op),
                     Opening::Bounded(op, low, high) => Waiting::Bounded(op, low, high),
@@ -174,6 +187,7 @@ impl Formula {
                 let infix = match token {
                     Following::IsHigh => continue,
                     Following::IsLow => {
+                        tokens += 1;
                         operand = Waiting::Prefix(Op::Not).apply(operand).map_err(|kind| lexer.error(kind))?;
                         continue;
                     }
@@ -197,5 +211,29 @@ impl Formula {
                 }
             }
         }
+    }
+}
+
+impl Signals {
+    /// The names in the formula `text` that are not in this list, in the order of their first occurrence.
+    ///
+    /// `GFa` could be a signal or `G F a`, so a name that starts with `X`, `F` or `G` counts only in quotes.
+    pub fn undeclared_in(&self, text: &str) -> Result<Vec<String>, ParseError> {
+        let (mut lexer, mut names, mut seen) = (Lexer::new(text, self), Vec::new(), FxHashSet::default());
+        for _ in 0..MAX_TOKENS {
+            match lexer.opening()? {
+                Opening::Undeclared(name, false) if seen.insert(name.clone()) => names.push(name),
+                Opening::Undeclared(..) | Opening::Leaf(_) => {}
+                Opening::Prefix(_) | Opening::Bounded(..) | Opening::Parenthesis => continue,
+            }
+            loop {
+                match lexer.following()? {
+                    Following::Infix(_) => break,
+                    Following::End => return Ok(names),
+                    Following::IsLow | Following::IsHigh | Following::Parenthesis => {}
+                }
+            }
+        }
+        Err(lexer.error(ParseErrorKind::TooLong))
     }
 }

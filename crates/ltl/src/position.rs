@@ -31,12 +31,6 @@ impl TreePosition {
     pub fn ones(self) -> impl Iterator<Item = usize> {
         (0..self.depth()).map(move |step| 2 * step + (self.rights >> step & 1) as usize)
     }
-
-    /// Adds the encoding to `embedding`, as far as it reaches.
-    pub fn add_to(self, embedding: &mut [f32]) {
-        let width = embedding.len();
-        self.ones().take_while(|&index| index < width).for_each(|index| embedding[index] += 1.0);
-    }
 }
 
 impl Formula {

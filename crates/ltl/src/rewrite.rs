@@ -41,6 +41,18 @@ impl Formula {
         }
     }
 
+    /// The work of [`Formula::conjuncts`], which repeats the `G`s and `X`s above each conjunct. `None` if above `most`.
+    pub fn conjuncts_cost(&self, most: usize) -> Option<usize> {
+        fn left_after(formula: &Formula, above: usize, left: usize) -> Option<usize> {
+            match formula.op() {
+                Op::And => formula.operands().iter().try_fold(left, |left, operand| left_after(operand, above, left)),
+                Op::Globally | Op::Next => left_after(&formula.operands()[0], above + 1, left),
+                _ => left.checked_sub(above + 1),
+            }
+        }
+        left_after(self, 0, most).map(|left| most - left)
+    }
+
     /// An equivalent formula with `!` only on signals, no `->` or `xor`, and constants only at the root.
     ///
     /// `<->` remains between propositional operands, where unfolding a chain would be exponential. Other

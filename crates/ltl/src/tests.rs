@@ -118,7 +118,9 @@ fn precedence_and_spellings_are_spots() {
 #[test]
 fn errors_are_located() {
     for (text, message) in [
-        ("a & Full", "column 5: the signal `Full` is not declared"),
+        ("a & null", "column 5: the signal `null` is not declared"),
+        ("r[1]", "column 1: the signal `r[1]` is not declared"),
+        ("GFd", "column 1: the signal `GFd` is not declared; if it starts with an operator, put a space after that"),
         ("a & (b", "column 5: this `(` is never closed"),
         ("a)", "column 2: this `)` closes nothing"),
         ("a b", "column 3: expected an operator, found `b`"),

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use latchwork_ltl::{DuplicateSignal, MAX_DEPTH, ParseError};
+use latchwork_ltl::{DuplicateSignal, MAX_DEPTH, MAX_SIZE, ParseError};
 
+use crate::spec::{MAX_SIGNALS, MAX_SPLIT};
 use crate::{Place, TlsfFault};
 
 /// A fault in a specification, with as much of its location as is known.
@@ -61,12 +62,18 @@ pub enum ErrorKind {
     /// More inputs than signals.
     #[error("there are more inputs than signals")]
     InputCount,
+    /// More signals than a circuit can have.
+    #[error("there are more than {MAX_SIGNALS} signals")]
+    TooManySignals,
     /// A formula built in code uses a signal beyond the list.
     #[error("{0} uses a signal that is not declared")]
     ForeignSignal(Place),
     /// Nesting beyond [`MAX_DEPTH`].
     #[error("{0} is nested more than {MAX_DEPTH} deep")]
     TooDeep(Place),
+    /// The properties up to this one are too large together.
+    #[error("with {0}, the properties have more than {MAX_SIZE} nodes, or {MAX_SPLIT} once split into conjuncts")]
+    TooLarge(Place),
 }
 
 fn listing(names: &[String]) -> String {

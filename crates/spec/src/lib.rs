@@ -12,6 +12,7 @@
 
 mod error;
 mod formula;
+pub mod input;
 mod property;
 mod read;
 mod record;

@@ -1,6 +1,6 @@
 //! JSON records: specifications, labelled examples and batches of candidates.
 
-use latchwork_ltl::{Formula, Signals};
+use latchwork_ltl::{Formula, MAX_SIZE, Signals};
 use serde::{Deserialize, Serialize};
 
 use crate::spec::{assuming, formulas};
@@ -87,11 +87,13 @@ impl<C> Record<C> {
     /// The specification, with one property for each formula of the record.
     pub fn to_spec(&self) -> Result<Spec, Error> {
         let signals = Signals::new(self.inputs.iter().chain(&self.outputs))?;
-        let read = |list, texts: &[String]| {
+        let mut size = 0;
+        let mut read = |list, texts: &[String]| {
             let property = |(index, text): (usize, &String)| {
                 let place = Place::Listed { list, index };
                 let formula = Formula::parse(text, &signals).map_err(|error| ErrorKind::Formula { place, error })?;
-                Ok(Property { formula, place })
+                size += formula.size();
+                if size > MAX_SIZE { Err(ErrorKind::TooLarge(place).into()) } else { Ok(Property { formula, place }) }
             };
             texts.iter().enumerate().map(property).collect::<Result<_, Error>>()
         };

@@ -8,6 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, ErrorKind, List, Property};
 
+/// The most inputs and outputs, taken together.
+pub(crate) const MAX_SIGNALS: usize = 1_000_000;
+
+/// The most nodes that splitting all properties into conjuncts may make. The engines split them.
+pub(crate) const MAX_SPLIT: usize = 5_000_000;
+
 /// A side of the synthesis game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Player {
@@ -97,6 +103,8 @@ impl Spec {
         }
         if input_count > signals.len() {
             return Err(ErrorKind::InputCount.into());
+        } else if signals.len() > MAX_SIGNALS {
+            return Err(ErrorKind::TooManySignals.into());
         }
         validate(&parts, signals.len())?;
         Ok(Self { signals, input_count, parts: Arc::new(parts) })
@@ -111,12 +119,6 @@ impl Spec {
     /// The same specification under other semantics.
     pub fn with_semantics(mut self, semantics: Semantics) -> Self {
         Arc::make_mut(&mut self.parts).semantics = semantics;
-        self
-    }
-
-    /// The same specification under another title.
-    pub fn with_name(mut self, name: impl Into<String>) -> Self {
-        Arc::make_mut(&mut self.parts).name = Some(name.into());
         self
     }
 
@@ -233,19 +235,14 @@ pub(crate) fn assuming(premises: &[Property], conclusion: Formula) -> Formula {
 }
 
 fn validate(parts: &Parts, signal_count: usize) -> Result<(), ErrorKind> {
-    fn is_within(formula: &Formula, count: usize) -> bool {
-        match formula.op() {
-            Op::Atom(signal) => signal.index() < count,
-            _ => formula.operands().iter().all(|operand| is_within(operand, count)),
-        }
-    }
+    let mut room = MAX_SPLIT;
     parts.properties().try_for_each(|Property { formula, place }| {
         if formula.depth() > MAX_DEPTH {
-            Err(ErrorKind::TooDeep(*place))
-        } else if !is_within(formula, signal_count) {
-            Err(ErrorKind::ForeignSignal(*place))
-        } else {
-            Ok(())
+            return Err(ErrorKind::TooDeep(*place));
+        } else if formula.signal_count() > signal_count {
+            return Err(ErrorKind::ForeignSignal(*place));
         }
+        room -= formula.conjuncts_cost(room).ok_or(ErrorKind::TooLarge(*place))?;
+        Ok(())
     })
 }

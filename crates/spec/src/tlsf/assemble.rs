@@ -1,23 +1,19 @@
 //! From a parsed file to a specification: declares the names, expands the entries, and applies the semantics.
 
-use latchwork_ltl::{Formula, Op, Signal, Signals};
+use latchwork_ltl::{Formula, MAX_SIZE, Signal, Signals};
 use rustc_hash::FxHashSet;
 
-use super::evaluate::{Evaluator, Global};
+use super::evaluate::{Evaluator, Global, MAX_STEPS};
 use super::fault::{Result, TlsfFault};
 use super::operators::cube;
 use super::syntax::{Declaration, Document, Enumeration, Shape};
 use super::value::{Bus, Value};
+use crate::spec::{MAX_SIGNALS, MAX_SPLIT};
 use crate::{Error, ErrorKind, Parts, Place, Player, Property, Section, Semantics, Spec};
 
-/// The most nodes that the syntax trees of a file's properties may have together.
-const MAX_SIZE: usize = 200_000_000;
-
-/// What a signal costs of the evaluator's budget, which keeps their number near a million.
-const STEPS_PER_SIGNAL: usize = 40;
-
-/// What a node of a split property costs of that budget.
-const STEPS_PER_NODE: usize = 4;
+/// What a signal, and a node of a split property, cost of the evaluator's budget.
+const STEPS_PER_SIGNAL: usize = MAX_STEPS / MAX_SIGNALS;
+const STEPS_PER_NODE: usize = MAX_STEPS / MAX_SPLIT;
 
 pub(super) fn spec(document: &Document<'_>, overrides: &[(String, i64)]) -> Result<Spec, Error> {
     let known: Vec<_> = document.parameters.iter().map(|parameter| document.spelling(parameter.name.word)).collect();
@@ -89,7 +85,7 @@ impl<'a> Assembly<'a> {
         for (index, (name, patterns)) in enumeration.values.iter().enumerate() {
             self.evaluator.declare(*name, Global::Value(Value::Enumerated(patterns)))?;
             for (earlier, others) in &enumeration.values[..index] {
-                self.evaluator.spend(patterns.len() * others.len(), name.offset)?;
+                self.evaluator.spend(patterns.len() * others.len() * enumeration.width, name.offset)?;
                 let mut pairs = patterns.iter().flat_map(|bits| others.iter().map(move |other| (bits, other)));
                 if pairs.any(|(a, b)| a.iter().zip(b).all(|(a, b)| a.is_none() || b.is_none() || a == b)) {
                     let [earlier, later] = [earlier, name].map(|name| self.document.spelling(name.word));
@@ -129,18 +125,20 @@ impl<'a> Assembly<'a> {
             }
             self.names.push(name);
         }
+        let patterns = enumeration.iter().flat_map(|enumeration| &enumeration.values).flat_map(|(_, bits)| bits);
+        self.evaluator.spend(STEPS_PER_NODE * width * patterns.count(), offset)?;
         Ok(enumeration.and_then(|enumeration| named_values(enumeration, bus)))
     }
 
     fn add(&mut self, section: Section, line: usize, formula: &Formula, offset: usize) -> Result<()> {
         self.size += formula.size();
-        if self.size > MAX_SIZE {
-            return Err(TlsfFault::TooLarge.at(offset));
-        }
-        self.evaluator.spend(split_cost(formula, 0), offset)?;
+        let cost = formula.conjuncts_cost(MAX_SPLIT).filter(|_| self.size <= MAX_SIZE);
+        self.evaluator.spend(STEPS_PER_NODE * cost.ok_or_else(|| TlsfFault::TooLarge.at(offset))?, offset)?;
         let place = Place::Tlsf { section, line };
         let mut conjuncts = formula.conjuncts();
         if self.delays_outputs() {
+            // Substitution copies what is shared.
+            self.evaluator.spend(STEPS_PER_NODE * formula.size(), offset)?;
             let delay = |signal: Signal| {
                 let atom = Formula::atom(signal);
                 if signal.index() < self.input_count { atom } else { atom.next() }
@@ -185,15 +183,6 @@ impl<'a> Assembly<'a> {
             assumptions,
             guarantees,
         }
-    }
-}
-
-/// The work of [`Formula::conjuncts`], which repeats the `G`s and `X`s above each conjunct.
-fn split_cost(formula: &Formula, above: usize) -> usize {
-    match formula.op() {
-        Op::And => formula.operands().iter().map(|operand| split_cost(operand, above)).sum(),
-        Op::Globally | Op::Next => split_cost(&formula.operands()[0], above + 1),
-        _ => STEPS_PER_NODE * (above + 1),
     }
 }
 

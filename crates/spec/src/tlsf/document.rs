@@ -1,6 +1,6 @@
 //! Parses the blocks of a file: `INFO`, `GLOBAL` and `MAIN`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fault::{Result, TlsfFault};
 use super::lex::{Kind, Tokens};
@@ -174,10 +174,10 @@ impl Parser<'_> {
 
     fn definition(&mut self) -> Result<Definition> {
         let name = self.name()?;
-        let mut arguments = Vec::new();
+        let (mut arguments, mut seen) = (Vec::new(), FxHashSet::default());
         if self.tokens.eat("(")? {
             for Name { word, offset } in self.arguments(Self::name)? {
-                if arguments.contains(&word) {
+                if !seen.insert(word) {
                     return Err(TlsfFault::Redeclared(self.document.spelling(word)).at(offset));
                 }
                 arguments.push(word);

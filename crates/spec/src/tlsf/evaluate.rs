@@ -8,7 +8,7 @@ use super::value::Value;
 use super::{MAX_NESTING, operators, pattern};
 
 /// The budget of one file, in expressions evaluated and elements handled: a few seconds and about a gigabyte.
-const MAX_STEPS: usize = 50_000_000;
+pub(super) const MAX_STEPS: usize = 50_000_000;
 
 /// What a word means outside of any function.
 #[derive(Clone)]
@@ -117,6 +117,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&mut self, word: Word, arguments: &[Expr], offset: usize) -> Result<Value<'a>> {
+        self.spend((self.locals.len() - self.frame) / 16, offset)?;
         let name = || self.document.spelling(word);
         let arity = |expected| TlsfFault::Arity { name: name(), expected, found: arguments.len() }.at(offset);
         let local = self.locals[self.frame..].iter().rfind(|local| local.0 == word);

@@ -2,7 +2,7 @@
 
 use latchwork_ltl::MAX_DEPTH;
 
-use super::MAX_NESTING;
+use super::{MAX_NESTING, MAX_TOKENS};
 use crate::{Error, ErrorKind};
 
 /// Why a TLSF file is refused.
@@ -78,6 +78,9 @@ pub enum TlsfFault {
     /// An expansion that takes too long or grows too large.
     #[error("the specification is too large to expand")]
     TooLarge,
+    /// A text that is too long.
+    #[error("the file has more than {MAX_TOKENS} tokens")]
+    TooLong,
 }
 
 /// A fault and the byte at which it starts.

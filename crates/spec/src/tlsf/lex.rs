@@ -1,5 +1,6 @@
 //! Tokens. Words are not sorted into keywords and names here, since that depends on where they stand.
 
+use super::MAX_TOKENS;
 use super::fault::{Located, Result, TlsfFault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,7 @@ pub(super) struct Tokens<'a> {
     source: &'a str,
     offset: usize,
     line: usize,
+    count: usize,
     pub current: Token<'a>,
     pub following: Token<'a>,
 }
@@ -41,7 +43,7 @@ pub(super) struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a str) -> Result<Self> {
         let none = Token { kind: Kind::End, text: "", offset: 0, line: 1 };
-        let mut tokens = Self { source, offset: 0, line: 1, current: none, following: none };
+        let mut tokens = Self { source, offset: 0, line: 1, count: 0, current: none, following: none };
         tokens.take()?;
         tokens.take()?;
         Ok(tokens)
@@ -49,6 +51,10 @@ impl<'a> Tokens<'a> {
 
     /// Moves on, and returns the token that was current.
     pub fn take(&mut self) -> Result<Token<'a>> {
+        self.count += 1;
+        if self.count > MAX_TOKENS {
+            return Err(TlsfFault::TooLong.at(self.offset));
+        }
         let (taken, scanned) = (self.current, self.scan()?);
         (self.current, self.following) = (self.following, scanned);
         Ok(taken)

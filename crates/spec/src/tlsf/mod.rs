@@ -24,6 +24,9 @@ use crate::{Error, ErrorKind, Spec};
 /// How deep parentheses, operators and calls may nest. Generated files wrap each conjunct in one more parenthesis.
 const MAX_NESTING: usize = 40_000;
 
+/// The most tokens of a file. Each takes memory.
+const MAX_TOKENS: usize = 10_000_000;
+
 /// Room for [`MAX_NESTING`] levels of an unoptimised build. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 256 << 20;
 

@@ -5,7 +5,7 @@ use latchwork_ltl::Op;
 use crate::{Player, Section, Semantics};
 
 /// A word, by its place in [`Document::words`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Word(pub usize);
 
 /// A word where it is declared.

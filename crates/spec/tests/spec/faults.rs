@@ -107,6 +107,34 @@ fn runaway_expansions_end() {
 }
 
 #[test]
+fn formulas_and_records_beyond_the_limits_are_refused() {
+    let record = |guarantee: &str, count| {
+        format!(r#"{{"inputs": ["a"], "outputs": [], "assumptions": [], "guarantees": {:?}}}"#, vec![guarantee; count])
+    };
+    let formula = |text: &str| Spec::from_formula(text, ["a"], ["g"]);
+    for (outcome, words) in [
+        (formula("F[0:99] F[0:99] F[0:99] F[0:99] a"), "expands to more than"),
+        (formula("G[0:200] G[0:200] a"), "once split into conjuncts"),
+        (formula(&"(".repeat(6_000_000)), "names and operators"),
+        (Spec::from_json(&record("G[0:200] G[0:200] a", 1)), "once split into conjuncts"),
+        (Spec::from_json(&record("F[0:99] F[0:99] F[0:99] a", 20)), "with guarantees[3]"),
+        (Spec::from_formula("true", (0..1_000_000).map(|index| format!("a{index}")), ["g"]), "signals"),
+        (with_entry("", &";".repeat(10_000_000)), "tokens"),
+    ] {
+        let error = outcome.map(drop).expect_err(words).to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn an_endless_line_is_the_last() {
+    let endless = std::io::BufReader::new(std::io::Read::chain(&b" a\r\n\n"[..], std::io::repeat(b'b')));
+    let lines =
+        latchwork_spec::input::lines(endless).map(|(number, line)| (number, line.map_err(|error| error.to_string())));
+    assert_eq!(Vec::from_iter(lines), [(1, Ok("a".into())), (3, Err("the line is longer than 128 MB".into()))]);
+}
+
+#[test]
 fn bad_records_are_refused() {
     let text = std::fs::read_to_string(fixture("shared_bus.json")).unwrap();
     for (good, bad, line, words) in [

@@ -67,4 +67,10 @@ fn a_name_that_tlsf_cannot_spell_is_refused() {
 fn the_signals_of_one_side_imply_those_of_the_other() {
     let spec = Spec::from_formula_and_side("G (b -> F g) & G (a -> X g)", Player::System, &["g"]).unwrap();
     assert_eq!((spec.inputs().join(" "), spec.outputs().join(" ")), ("b a".into(), "g".into()));
+
+    let inputs =
+        |formula| Spec::from_formula_and_side(formula, Player::System, &["g"]).map(|spec| spec.inputs().join(" "));
+    assert_eq!(inputs("GFa -> G (a & r[0] & \"Full\" -> Fg)").unwrap(), "a r[0] Full");
+    // An input called `GFa` would make this another specification.
+    assert!(inputs("GFa -> GFg").unwrap_err().to_string().contains("put a space"));
 }
