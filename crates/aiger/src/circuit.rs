@@ -205,11 +205,6 @@ impl Circuit {
         self.labels.name(self.first_output_slot() + index)
     }
 
-    /// Whether any input or output has a name.
-    pub fn has_names(&self) -> bool {
-        self.labels.names().any(|(slot, _)| slot < self.inputs || slot >= self.first_output_slot())
-    }
-
     /// The comment, each line with its line end.
     pub fn comment(&self) -> Option<&str> {
         Some(self.labels.comment()).filter(|comment| !comment.is_empty())

@@ -55,7 +55,7 @@ impl Labels {
         Some(self.text_at(place))
     }
 
-    pub fn names(&self) -> impl DoubleEndedIterator<Item = (usize, &str)> {
+    pub fn names(&self) -> impl Iterator<Item = (usize, &str)> {
         self.entries.iter().enumerate().map(|(place, entry)| (entry.slot, self.text_at(place)))
     }
 

@@ -47,8 +47,8 @@ fn widest(names: &[String]) -> f64 {
 }
 
 fn text(out: &mut fmt::Formatter<'_>, (x, y): (f64, f64), anchor: &str, content: &str) -> fmt::Result {
-    let content =
-        content.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, " ");
+    let is_banned = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    let content = html_escape::encode_text(content).replace(is_banned, " ");
     writeln!(out, r#"<text x="{x}" y="{}" text-anchor="{anchor}">{content}</text>"#, y + 4.0)
 }
 

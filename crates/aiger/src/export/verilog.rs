@@ -40,7 +40,8 @@ impl Scope {
 
     /// `name` itself where Verilog can spell it, if need be as an escaped identifier.
     fn claim(&mut self, name: &str) -> String {
-        let mut name = name.replace(|letter: char| !letter.is_ascii_graphic(), "_");
+        // Preprocessors look for macros, strings and comments even inside an escaped identifier.
+        let mut name = name.replace(|letter: char| !letter.is_ascii_graphic() || "`\"/\\".contains(letter), "_");
         while name.is_empty() || self.taken.contains(&name) {
             name = format!("{name}_{}", self.taken.len());
         }

@@ -49,6 +49,19 @@ fn awkward_names_survive_in_verilog() {
 }
 
 #[test]
+fn names_that_look_like_code_stay_text() {
+    let names =
+        ["`undef", "a//b", "/*", "\"", "x\\", "(*k*)", ");endmodule", "</text><script>", "]]>", "\u{ffff}", "запрос"];
+    let circuit = Circuit::new(names.len(), vec![], vec![], vec![Lit(8)]).unwrap().with_names(names, ["*/"]);
+    let loaded = through_yosys("read_verilog", circuit.to_verilog("top").as_bytes());
+    assert_eq!((loaded.input_count(), loaded.input_name(loaded.outputs()[0].var() - 1)), (2 + names.len(), Some("_")));
+
+    let svg = circuit.to_svg().unwrap();
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    assert!(names[..9].iter().all(|&name| document.descendants().any(|node| node.text() == Some(name))));
+}
+
+#[test]
 fn yosys_reads_binary_aiger() {
     let circuit: Circuit = "aag 5 2 0 1 3\n2\n4\n11\n6 5 2\n8 4 3\n10 9 7\n".parse().unwrap();
     let loaded = through_yosys("read_aiger", &circuit.to_binary());
