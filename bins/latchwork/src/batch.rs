@@ -1,19 +1,19 @@
 //! `check --batch`.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use latchwork::spec::{Candidate, Record};
+use latchwork::spec::{Candidate, Record, input};
 use latchwork::verify::{Prepared, Verifier};
 use latchwork::{Budget, Circuit, Player};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-/// The lines that are in memory at a time.
+/// The most lines that are checked at a time, and that are read ahead.
 const BLOCK: usize = 2048;
 /// The candidates of one line that are worth handing to another thread.
 const SHARE: usize = 32;
@@ -36,10 +36,12 @@ impl Batch<'_> {
             .use_current_thread()
             .build_global()?;
         self.budget = self.budget.clone().with_memory(self.budget.memory() / threads);
-        let file = File::open(self.path).with_context(|| self.path.display().to_string())?;
-        let mut lines = (1..).zip(BufReader::with_capacity(1 << 16, file).lines()).peekable();
-        while lines.peek().is_some() {
-            let block: Vec<_> = lines.by_ref().take(BLOCK).collect();
+        let file = input::open(self.path).with_context(|| self.path.display().to_string())?;
+        // A block holds the lines that have come, so that a program can write one and wait for its answer.
+        let (sender, lines) = sync_channel(BLOCK);
+        std::thread::spawn(move || input::lines(file).try_for_each(|line| sender.send(line)));
+        for first in &lines {
+            let block: Vec<_> = std::iter::once(first).chain(lines.try_iter()).take(BLOCK).collect();
             let answer = |(number, line): (usize, std::io::Result<String>)| {
                 let answer = line.map_err(Into::into).and_then(|line| self.answer(number, &line));
                 answer.with_context(|| self.place(number))
@@ -47,6 +49,7 @@ impl Batch<'_> {
             for answer in block.into_par_iter().with_max_len(4).map(answer).collect::<Vec<_>>() {
                 out.write_all(answer?.as_bytes())?;
             }
+            out.flush()?;
         }
         Ok(())
     }
@@ -56,10 +59,6 @@ impl Batch<'_> {
     }
 
     fn answer(&self, number: usize, line: &str) -> Result<String> {
-        let line = line.trim_start_matches('\u{feff}').trim_ascii();
-        if line.is_empty() {
-            return Ok(String::new());
-        }
         let record: Record<&RawValue> = serde_json::from_str(line)?;
         let candidates = record.candidates.as_ref().context("the record has no `candidates`")?;
         let start = Instant::now();

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use latchwork::Player;
-use latchwork::verify::{Native, Nuxmv, Verdict, Verifier, Violation};
+use latchwork::Spec;
+use latchwork::ltl::Signal;
+use latchwork::verify::{Counterexample, Native, Nuxmv, Verdict, Verifier, Violation};
+use serde_json::{Map, Value, json};
 
 use crate::Status;
 use crate::batch::Batch;
-use crate::input::{Parameters, read_circuit};
+use crate::input::{Parameters, Side};
 use crate::limits::{Limits, seconds};
-use crate::output::{Answer, unknown};
+use crate::output::{Answer, Style};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Backend {
@@ -32,9 +34,10 @@ pub struct Args {
     circuit: Option<PathBuf>,
     #[command(flatten)]
     parameters: Parameters,
-    /// The circuit plays the environment [default if the file starts with UNREALIZABLE]
-    #[arg(long)]
-    counter_strategy: bool,
+    #[command(flatten)]
+    side: Side,
+    #[command(flatten)]
+    style: Style,
     /// Also write a counterexample to this file, as a value change dump
     #[arg(long, value_name = "FILE")]
     vcd: Option<PathBuf>,
@@ -75,21 +78,40 @@ impl Args {
             return Answer::give(|answer| batch.run(self.limits.threads(), answer).map(|()| Status::Yes));
         }
         let (spec, path) = self.spec.as_ref().zip(self.circuit.as_ref()).context("expected SPEC and CIRCUIT")?;
-        let budget = self.limits.guard()?;
-        let (spec, (circuit, is_marked)) = (self.parameters.read(spec)?, read_circuit(path)?);
-        let player = Player::from_realizable(!self.counter_strategy && !is_marked);
+        let budget = self.limits.guard(self.style)?;
+        let (spec, (player, circuit)) = (self.parameters.read(spec)?, self.side.read(path)?);
         let verdict =
             verifier.prepare(&spec)?.check(&circuit, player, &budget).with_context(|| path.display().to_string())?;
         Answer::give(|answer| match verdict {
-            Verdict::Holds => Ok(writeln!(answer, "HOLDS").map(|()| Status::Yes)?),
-            Verdict::Unknown(limit) => Ok(unknown(answer, &limit)?),
+            Verdict::Holds => Ok(self.style.verdict(answer, "HOLDS", json!({})).map(|()| Status::Yes)?),
+            Verdict::Unknown(limit) => Ok(self.style.unknown(answer, &limit)?),
             Verdict::Violated(violation) => {
-                writeln!(answer, "VIOLATED\n{}", violation.explain(&spec, player).to_string().trim_end())?;
+                if self.style.json {
+                    self.style.verdict(answer, "VIOLATED", details(&spec, &violation))?;
+                } else {
+                    writeln!(answer, "VIOLATED\n{}", violation.explain(&spec, player).to_string().trim_end())?;
+                }
                 if let (Some(path), Violation::Trace(counterexample)) = (&self.vcd, &violation) {
                     std::fs::write(path, counterexample.to_vcd(&spec)).with_context(|| path.display().to_string())?;
                 }
                 Ok(Status::No)
             }
         })
+    }
+}
+
+fn details(spec: &Spec, violation: &Violation) -> Value {
+    let signals = spec.signals();
+    match violation {
+        &Violation::NotMoore { read, driven } => json!({ "path": [signals.name(read), signals.name(driven)] }),
+        Violation::Trace(Counterexample { lasso, property, periodic }) => {
+            let values = |signal| (0..lasso.steps()).map(|step| u8::from(lasso.get(step, signal))).collect();
+            let trace: Map<_, _> = signals.names().iter().cloned().zip((0..).map(Signal).map(values)).collect();
+            json!({
+                "place": property.as_ref().map(|property| property.place.to_string()),
+                "property": property.as_ref().map(|property| property.formula.display(signals).to_string()),
+                "trace": trace, "loop_start": lasso.loop_start(), "periodic": periodic,
+            })
+        }
     }
 }

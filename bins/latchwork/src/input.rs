@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use latchwork::spec::Semantics;
+use latchwork::ltl::Signals;
+use latchwork::spec::{Semantics, input};
 use latchwork::{Circuit, Player, Spec};
 use regex_lite::Regex;
 
@@ -55,7 +56,7 @@ impl Source {
         let spec = match (&self.spec, &self.file) {
             (Some(path), _) => return self.parameters.read(path),
             (None, Some(path)) => {
-                let read = || self.parse(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'));
+                let read = || self.parse(&input::text(path)?);
                 read().with_context(|| path.display().to_string())?
             }
             (None, None) => self.parse(self.formula.as_deref().unwrap_or_default())?,
@@ -80,8 +81,8 @@ fn names(formula: &str, entries: &[String]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in entries.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty()) {
         if let Some(pattern) = entry.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
-            let (pattern, all) = (Regex::new(pattern)?, Spec::from_formula_and_side(formula, Player::System, &names)?);
-            names.extend(all.inputs().iter().filter(|name| pattern.is_match(name)).cloned());
+            let (pattern, others) = (Regex::new(pattern)?, Signals::new(&names)?.undeclared_in(formula)?);
+            names.extend(others.into_iter().filter(|name| pattern.is_match(name)));
         } else {
             names.push(entry.into());
         }
@@ -89,11 +90,18 @@ fn names(formula: &str, entries: &[String]) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// A circuit, and whether it stands after the line `UNREALIZABLE`, as `synth` prints a counter-strategy.
-pub fn read_circuit(path: &Path) -> Result<(Circuit, bool)> {
-    let read = || -> Result<_> {
-        let (realizable, circuit) = Circuit::parse_answer(&std::fs::read(path)?)?;
-        Ok((circuit, realizable == Some(false)))
-    };
-    read().with_context(|| path.display().to_string())
+/// Who a given circuit plays for.
+#[derive(clap::Args)]
+pub struct Side {
+    /// The circuit plays the environment [default if the file starts with UNREALIZABLE]
+    #[arg(long)]
+    counter_strategy: bool,
+}
+
+impl Side {
+    pub fn read(&self, circuit: &Path) -> Result<(Player, Circuit)> {
+        let read = || -> Result<_> { Ok(Circuit::parse_answer(&input::bytes(circuit)?)?) };
+        let (realizable, circuit) = read().with_context(|| circuit.display().to_string())?;
+        Ok((Player::from_realizable(!self.counter_strategy && realizable != Some(false)), circuit))
+    }
 }

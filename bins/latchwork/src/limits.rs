@@ -9,7 +9,7 @@ use anyhow::Result;
 use latchwork::{Budget, Limit};
 
 use crate::Status;
-use crate::output::{Answer, unknown};
+use crate::output::{Answer, Style};
 
 /// The shares of the time limit after which the engines are stopped, and after which they are not waited for.
 const WORKING_SHARE: f64 = 0.96;
@@ -55,30 +55,30 @@ impl Limits {
     /// A budget for a command with one answer. Ctrl-C cancels it, and a second Ctrl-C ends the program.
     ///
     /// Reading a specification does not look at the budget, so a timer answers if nothing else has.
-    pub fn guard(&self) -> Result<Budget> {
+    pub fn guard(&self, style: Style) -> Result<Budget> {
         let budget = self.budget();
         let (interrupted, mut is_second) = (budget.clone(), false);
         ctrlc::set_handler(move || {
             interrupted.cancel();
             if std::mem::replace(&mut is_second, true) {
-                give_up(Limit::Cancelled);
+                give_up(Limit::Cancelled, style);
             }
         })?;
         if let Some(time) = self.timeout {
             std::thread::spawn(move || {
                 std::thread::sleep(time.mul_f64(WAITING_SHARE));
-                give_up(Limit::Time);
+                give_up(Limit::Time, style);
             });
         }
         Ok(budget)
     }
 }
 
-fn give_up(limit: Limit) {
+fn give_up(limit: Limit, style: Style) {
     if let Some(mut answer) = Answer::claim() {
         let last_word = LAST_WORD.lock().unwrap_or_else(PoisonError::into_inner).take();
         let outcome =
-            last_word.and_then(|write| write(&mut answer)).unwrap_or_else(|| Ok(unknown(&mut answer, &limit)?));
+            last_word.and_then(|write| write(&mut answer)).unwrap_or_else(|| Ok(style.unknown(&mut answer, &limit)?));
         std::process::exit(Status::of(outcome.and_then(|status| Ok(answer.flush().map(|()| status)?))) as i32);
     }
 }

@@ -3,15 +3,18 @@
 mod batch;
 mod check;
 mod convert;
+mod destination;
 mod input;
 mod limits;
 mod output;
 mod synth;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::output::Answer;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -19,7 +22,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Synthesises tiny AIGER circuits from temporal logic, and proves them correct.
 #[derive(Parser)]
 #[command(name = "latchwork", version)]
-#[command(after_help = "Exit status: 0 realizable or holds, 1 unrealizable or violated, 2 bad input, 3 unknown.")]
+#[command(
+    after_help = "A file named - is standard input.\nExit status: 0 realizable or holds, 1 unrealizable or violated, 2 bad input, 3 unknown."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,6 +43,8 @@ enum Command {
     Minimize(synth::Minimize),
     /// Write a specification in another format
     Convert(convert::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The exit status.
@@ -72,6 +79,12 @@ fn main() -> ExitCode {
         Command::Check(args) => args.execute(),
         Command::Minimize(args) => args.execute(),
         Command::Convert(args) => args.execute(),
+        Command::Completions { shell } => Answer::give(|answer| {
+            // `generate` panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "latchwork", &mut script);
+            Ok(answer.write_all(&script).map(|()| Status::Yes)?)
+        }),
     };
     ExitCode::from(Status::of(outcome) as u8)
 }

@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result};
-use latchwork::{Circuit, Player};
+use anyhow::Result;
+use latchwork::Player;
+use serde_json::{Value, json};
 
 use crate::Status;
 
@@ -42,57 +42,31 @@ impl Write for Answer {
     }
 }
 
-pub fn unknown(answer: &mut Answer, reason: &dyn Display) -> io::Result<Status> {
-    eprintln!("{reason}");
-    writeln!(answer, "UNKNOWN").map(|()| Status::Unknown)
-}
-
-pub fn verdict(answer: &mut Answer, winner: Player) -> io::Result<Status> {
-    match winner {
-        Player::System => writeln!(answer, "REALIZABLE").map(|()| Status::Yes),
-        Player::Environment => writeln!(answer, "UNREALIZABLE").map(|()| Status::No),
-    }
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// ASCII AIGER
-    Aag,
-    /// Binary AIGER
-    Aig,
-    /// A Verilog module
-    #[value(alias = "v", alias = "sv")]
-    Verilog,
-    /// A diagram
-    Svg,
-}
-
-/// Where a circuit goes.
-#[derive(Clone, clap::Args)]
-pub struct Destination {
-    /// Write the circuit to this file, not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The circuit's format [default: by the file's extension, or else aag]
+/// How a verdict is printed.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Style {
+    /// Print the answer as one JSON object
     #[arg(long)]
-    format: Option<Format>,
+    pub json: bool,
 }
 
-impl Destination {
-    pub fn write(&self, answer: &mut Answer, circuit: &Circuit) -> Result<()> {
-        let by_extension = || clap::ValueEnum::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        let bytes = match self.format.or_else(by_extension).unwrap_or(Format::Aag) {
-            Format::Aag => circuit.to_string().into_bytes(),
-            Format::Aig => circuit.to_binary(),
-            Format::Verilog => {
-                let module = self.output.as_ref().and_then(|path| path.file_stem()?.to_str());
-                circuit.to_verilog(module.unwrap_or("circuit")).into_bytes()
-            }
-            Format::Svg => circuit.to_svg()?.into_bytes(),
-        };
-        match &self.output {
-            Some(path) => std::fs::write(path, bytes).with_context(|| path.display().to_string()),
-            None => Ok(answer.write_all(&bytes)?),
+impl Style {
+    /// Prints the word `verdict` or, in JSON, the object `details` with that word added.
+    pub fn verdict(self, answer: &mut Answer, verdict: &str, mut details: Value) -> io::Result<()> {
+        details["verdict"] = verdict.into();
+        if self.json { writeln!(answer, "{details}") } else { writeln!(answer, "{verdict}") }
+    }
+
+    pub fn winner(self, answer: &mut Answer, winner: Player, mut details: Value) -> io::Result<Status> {
+        details["realizable"] = (winner == Player::System).into();
+        match winner {
+            Player::System => self.verdict(answer, "REALIZABLE", details).map(|()| Status::Yes),
+            Player::Environment => self.verdict(answer, "UNREALIZABLE", details).map(|()| Status::No),
         }
+    }
+
+    pub fn unknown(self, answer: &mut Answer, reason: &dyn Display) -> io::Result<Status> {
+        eprintln!("{reason}");
+        self.verdict(answer, "UNKNOWN", json!({ "reason": reason.to_string() })).map(|()| Status::Unknown)
     }
 }

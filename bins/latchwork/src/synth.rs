@@ -5,12 +5,13 @@ use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use latchwork::{Choice, Engine, Error, Options, Player, Solution, Spec};
+use latchwork::{Choice, Engine, Error, Options, Solution, Spec};
 
 use crate::Status;
-use crate::input::{Parameters, Source, read_circuit};
+use crate::destination::Destination;
+use crate::input::{Parameters, Side, Source};
 use crate::limits::{Limits, seconds, set_last_word};
-use crate::output::{Answer, Destination, unknown, verdict};
+use crate::output::Answer;
 
 /// The default time of `minimize`, whose only purpose is shrinking.
 const MINIMIZE_TIME: Duration = Duration::from_secs(5);
@@ -19,9 +20,7 @@ const MINIMIZE_TIME: Duration = Duration::from_secs(5);
 fn interim(spec: &Spec, destination: &Destination, with_verdict: bool) -> Sender<Solution> {
     let ((sender, receiver), spec, destination) = (channel::<Solution>(), spec.clone(), destination.clone());
     set_last_word(move |answer| {
-        let solution = receiver.try_iter().last()?.labelled(&spec);
-        let status = if with_verdict { verdict(answer, solution.player) } else { Ok(Status::Yes) };
-        Some(destination.write(answer, &solution.circuit).and_then(|()| Ok(status?)))
+        Some(destination.write(answer, &receiver.try_iter().last()?.labelled(&spec), with_verdict))
     });
     sender
 }
@@ -72,7 +71,7 @@ pub struct Synth {
 impl Synth {
     pub fn execute(self) -> Result<Status> {
         let Common { seed, limits, destination } = self.common;
-        let budget = limits.guard()?;
+        let budget = limits.guard(destination.style)?;
         let spec = self.source.read()?;
         let engine = match self.engine {
             Engines::Auto => Choice::Auto,
@@ -86,21 +85,18 @@ impl Synth {
             verify: !self.no_verify,
             shrink: self.shrink,
             seed,
-            interim: Some(interim(&spec, &destination, true)),
+            interim: (!self.realizability).then(|| interim(&spec, &destination, true)),
         };
         let outcome = if self.realizability {
             latchwork::winner(&spec, &options, &budget).map(|winner| (winner, None))
         } else {
-            latchwork::synthesize_with(&spec, &options, &budget)
-                .map(|solution| (solution.player, Some(solution.circuit)))
+            latchwork::synthesize_with(&spec, &options, &budget).map(|solution| (solution.player, Some(solution)))
         };
         Answer::give(|answer| match outcome {
-            Ok((winner, circuit)) => {
-                let status = verdict(answer, winner)?;
-                circuit.map_or(Ok(()), |circuit| destination.write(answer, &circuit)).map(|()| status)
-            }
+            Ok((_, Some(solution))) => destination.write(answer, &solution, true),
+            Ok((winner, None)) => Ok(destination.style.winner(answer, winner, serde_json::json!({}))?),
             Err(Error::Verify(error)) => Err(error.into()),
-            Err(reason) => Ok(unknown(answer, &reason)?),
+            Err(reason) => Ok(destination.style.unknown(answer, &reason)?),
         })
     }
 }
@@ -113,9 +109,8 @@ pub struct Minimize {
     circuit: PathBuf,
     #[command(flatten)]
     parameters: Parameters,
-    /// The circuit plays the environment [default if the file starts with UNREALIZABLE]
-    #[arg(long)]
-    counter_strategy: bool,
+    #[command(flatten)]
+    side: Side,
     /// The time for shrinking [default: all of --timeout, or else 5]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     shrink: Option<Duration>,
@@ -126,9 +121,8 @@ pub struct Minimize {
 impl Minimize {
     pub fn execute(self) -> Result<Status> {
         let Common { seed, limits, destination } = self.common;
-        let budget = limits.guard()?;
-        let (spec, (circuit, is_marked)) = (self.parameters.read(&self.spec)?, read_circuit(&self.circuit)?);
-        let player = Player::from_realizable(!self.counter_strategy && !is_marked);
+        let budget = limits.guard(destination.style)?;
+        let (spec, (player, circuit)) = (self.parameters.read(&self.spec)?, self.side.read(&self.circuit)?);
         let shrink = self.shrink.or(budget.remaining()).or(Some(MINIMIZE_TIME));
         let interim = Some(interim(&spec, &destination, false));
         let options = Options { threads: limits.threads(), shrink, seed, interim, ..Options::default() };
@@ -137,7 +131,7 @@ impl Minimize {
             Ok(solution) => {
                 let proof = if solution.smallest { ", proved smallest" } else { "" };
                 eprintln!("size {} to {}{proof}", circuit.size(), solution.circuit.size());
-                destination.write(answer, &solution.circuit).map(|()| Status::Yes)
+                destination.write(answer, &solution, false)
             }
             Err(Error::Refuted(Engine::Given)) => {
                 bail!(
@@ -146,7 +140,7 @@ impl Minimize {
                 )
             }
             Err(Error::Verify(error)) => Err(error).with_context(|| self.circuit.display().to_string()),
-            Err(reason) => Ok(unknown(answer, &reason)?),
+            Err(reason) => Ok(destination.style.unknown(answer, &reason)?),
         })
     }
 }

@@ -1,5 +1,8 @@
 //! `check --batch`.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::Desk;
@@ -52,4 +55,17 @@ fn a_malformed_record_is_located() {
     desk.write("batch.jsonl", &format!("{}\n{}\n", record(json!([])), record(json!([])).replace("<-> g", "<-> h")));
     let run = desk.run("check --batch batch.jsonl");
     assert!(run.status == 2 && run.log.contains("batch.jsonl: line 2: guarantees[0]"), "{}", run.log);
+}
+
+#[test]
+fn a_program_can_wait_for_each_answer() {
+    let desk = Desk::new();
+    let mut child = desk.command("check --batch -").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for realizable in [true, false] {
+        let line = record(json!([{ "realizable": realizable, "circuit": WIRE }]));
+        writeln!(child.stdin.as_ref().unwrap(), "{line}").unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), format!("[{realizable}]"));
+    }
+    assert!(child.wait().unwrap().success());
 }

@@ -44,3 +44,10 @@ fn a_specification_becomes_an_smv_model() {
     let expected = "MODULE main\nVAR i_r_0 : boolean;\nVAR o_g_0 : boolean;\nLTLSPEC\n  (G (i_r_0 -> (F o_g_0)))\n";
     assert_eq!(run.out, expected);
 }
+
+#[test]
+fn completions_know_the_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(Desk::new().run(&format!("completions {shell}")).out.contains("counter-strategy"), "{shell}");
+    }
+}

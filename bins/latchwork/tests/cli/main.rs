@@ -2,11 +2,14 @@
 
 mod batch;
 mod cases;
+mod files;
 mod formats;
+mod json;
 mod synth;
 
+use std::fs::File;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
@@ -30,7 +33,7 @@ impl Desk {
         Self(tempfile::tempdir().unwrap())
     }
 
-    fn write(&self, name: &str, text: &str) {
+    fn write(&self, name: &str, text: &(impl AsRef<[u8]> + ?Sized)) {
         std::fs::write(self.0.path().join(name), text).unwrap();
     }
 
@@ -51,8 +54,10 @@ impl Desk {
         command
     }
 
+    /// Standard input is the file `stdin`, if there is one.
     fn run(&self, arguments: &str) -> Run {
-        let output = self.command(arguments).output().unwrap();
+        let stdin = File::open(self.0.path().join("stdin")).map_or_else(|_| Stdio::null(), Stdio::from);
+        let output = self.command(arguments).stdin(stdin).output().unwrap();
         let [out, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Run { status: output.status.code().unwrap(), out, log }
     }
