@@ -21,6 +21,9 @@ pub struct Args {
     /// The times for one specification at which to count what is solved
     #[arg(long, value_name = "MS,..", value_delimiter = ',', default_value = "10,30,100")]
     milliseconds: Vec<u32>,
+    /// Print one JSON object for each search
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     model: ModelOption,
     #[command(flatten)]
@@ -32,7 +35,9 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     let limits = Vec::from_iter(args.milliseconds.iter().map(|&time| Duration::from_millis(time.into())));
     let (longest, mut out) = (limits.iter().copied().max().unwrap_or_default(), std::io::stdout());
     let cells: String = args.milliseconds.iter().map(|time| format!(" {:>8} |", format!("{time} ms"))).collect();
-    writeln!(out, "| {:16} |{cells}\n|{:-<18}|{}", "solved, %", "", "---------:|".repeat(limits.len()))?;
+    if !args.json {
+        writeln!(out, "| {:16} |{cells}\n|{:-<18}|{}", "solved, %", "", "---------:|".repeat(limits.len()))?;
+    }
     for (name, method, widths, repair) in [
         ("greedy", Method::Beam, &WIDTHS[..1], 0),
         ("beam", Method::Beam, &WIDTHS, 0),
@@ -46,11 +51,16 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
         let share = |limit| {
             100. * times.iter().flatten().filter(|&time| time <= limit).count() as f64 / times.len().max(1) as f64
         };
-        writeln!(
-            out,
-            "| {name:16} |{}",
-            String::from_iter(limits.iter().map(|limit| format!(" {:8.1} |", share(limit))))
-        )?;
+        let solved = Vec::from_iter(limits.iter().map(share));
+        if args.json {
+            writeln!(
+                out,
+                "{}",
+                serde_json::json!({"search": name, "milliseconds": args.milliseconds, "solved": solved})
+            )?;
+        } else {
+            writeln!(out, "| {name:16} |{}", String::from_iter(solved.iter().map(|share| format!(" {share:8.1} |"))))?;
+        }
     }
     Ok(())
 }

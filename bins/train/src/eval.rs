@@ -1,8 +1,9 @@
 //! `latchwork-train eval`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use latchwork_cluster::Cluster;
 use latchwork_trainer::{CommonCircuits, Judge, Predictor, Report, Samples, evaluate};
 
 use crate::options::{BackendOption, ModelOption};
@@ -30,7 +31,7 @@ pub struct Args {
     backend: BackendOption,
 }
 
-pub fn execute(args: Args) -> anyhow::Result<()> {
+pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
     let predictor: Box<dyn Predictor> = match &args.common {
         Some(file) => Box::new(CommonCircuits::of(&Samples::read(file)?)?),
         None => Box::new(args.model.load()?),
@@ -40,17 +41,18 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     let sets = args.files.iter().map(|file| Samples::read(file)).collect::<Result<Vec<_>, _>>()?;
     for (file, samples) in args.files.iter().zip(sets) {
         let bar = crate::progress(samples.len() as u64);
-        let report = evaluate(&*predictor, &samples, &judge, &widths, || bar.inc(1))?;
+        let report = evaluate(&*predictor, &samples, &judge, &widths, cluster, || bar.inc(1))?;
         bar.finish_and_clear();
         match args.json {
-            true => writeln!(std::io::stdout(), "{}", summary(&report))?,
+            _ if !cluster.is_root() => {}
+            true => writeln!(std::io::stdout(), "{}", summary(file, &report))?,
             false => writeln!(std::io::stdout(), "{}\n\n{report}\n", file.display())?,
         }
     }
     Ok(())
 }
 
-fn summary(report: &Report) -> serde_json::Value {
+fn summary(file: &Path, report: &Report) -> serde_json::Value {
     let (groups, unfit, undecided) = (report.groups(), report.unfit(), report.undecided());
-    serde_json::json!({"widths": report.widths, "groups": groups, "unfit": unfit, "undecided": undecided})
+    serde_json::json!({"file": file.display().to_string(), "widths": report.widths, "groups": groups, "unfit": unfit, "undecided": undecided})
 }

@@ -1,9 +1,11 @@
-//! `generate`.
+//! `latchwork-train generate`
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use latchwork_cluster::Cluster;
 use latchwork_data::{Generation, LARGE, Pool, Style, Symbolic, Tally, read_specs};
 
 use crate::options::ExcludeOption;
@@ -48,9 +50,12 @@ pub struct Args {
     /// The seed of all random choices
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Print the counts of records as one JSON object
+    #[arg(long)]
+    json: bool,
 }
 
-pub fn execute(args: Args) -> anyhow::Result<()> {
+pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
     let large_share = args.large_share.or(Generation::default().large_share).filter(|_| !args.no_quota);
     ensure!(large_share.is_none_or(|share| (0.0..=1.0).contains(&share)), "--large-share must be between 0 and 1");
     let open = args.open.unwrap_or_else(|| args.out.with_extension("open.jsonl"));
@@ -59,12 +64,21 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     if let Some(file) = &args.unseen {
         pool = pool.unseen_in(&read_specs(file)?).context("--unseen leaves no guarantee")?;
         let (assumptions, guarantees) = pool.counts();
-        eprintln!("{assumptions} assumptions and {guarantees} guarantees are left");
+        if cluster.is_root() {
+            eprintln!("{assumptions} assumptions and {guarantees} guarantees are left");
+        }
     }
     let style = if args.varied { Style::Varied } else { Style::Paper };
     let excluded = args.exclude.fingerprints()?;
-    let generation =
-        Generation { count: args.count, seed: args.seed, style, large_share, max_size: args.max_size, excluded };
+    let generation = Generation {
+        count: args.count,
+        seed: args.seed,
+        style,
+        large_share,
+        max_size: args.max_size,
+        excluded,
+        cluster,
+    };
     let timeout = Duration::try_from_secs_f64(args.teacher_timeout)?;
     let teacher = Symbolic { timeout, shrink_work: args.shrink_work, ..Symbolic::default() };
 
@@ -72,6 +86,14 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
     let tally = generation.run(&pool, &teacher, &args.out, &open, |tally| bar.set_position(tally.labelled() as u64))?;
     bar.finish_and_clear();
     let Tally { realizable, unrealizable, large, open, .. } = tally;
-    eprintln!("{realizable} realizable and {unrealizable} unrealizable, {large} of size {LARGE} or more; {open} open");
+    if cluster.is_root() && args.json {
+        let counts =
+            serde_json::json!({"realizable": realizable, "unrealizable": unrealizable, "large": large, "open": open});
+        writeln!(std::io::stdout(), "{counts}")?;
+    } else if cluster.is_root() {
+        eprintln!(
+            "{realizable} realizable and {unrealizable} unrealizable, {large} of size {LARGE} or more; {open} open"
+        );
+    }
     Ok(())
 }

@@ -10,11 +10,12 @@ mod report;
 mod run;
 mod study;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
+use latchwork_cluster::{Cluster, Job};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -24,7 +25,7 @@ const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
 
 /// Makes data for Latchwork's models, trains them and evaluates them.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = "A data set is JSON lines, or CSV as ml2 writes it. A file named - is standard input.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -51,37 +52,55 @@ enum Command {
     Study(study::Args),
     /// Print the tables and curves of studies and runs as one HTML page
     Report(report::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
-    match execute(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+    let cli = Cli::parse();
+    // Each step frees what the next needs again. Handing it back to the system would only cost page faults.
+    // SAFETY: the call only sets a number, before any other thread has started.
+    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, -1) };
+    let job = match Job::join() {
+        Ok(job) => job,
+        Err(error) => return fail(&error.into()),
+    };
+    match execute(cli, job.cluster()) {
         Err(error)
-            if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe) =>
+            if error.downcast_ref().is_none_or(|error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe) =>
         {
-            ExitCode::SUCCESS
+            fail(&error)
         }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::from(2)
+        _ => {
+            job.finish();
+            ExitCode::SUCCESS
         }
     }
 }
 
-fn execute(cli: Cli) -> anyhow::Result<()> {
-    // Each step frees what the next needs again. Handing it back to the system would only cost page faults.
-    // SAFETY: the call only sets a number, before any other thread has started.
-    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, -1) };
+fn fail(error: &anyhow::Error) -> ExitCode {
+    eprintln!("error: {error:#}");
+    ExitCode::from(2)
+}
+
+fn execute(cli: Cli, cluster: Cluster) -> anyhow::Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
     match cli.command {
+        Command::Generate(args) => generate::execute(args, cluster),
+        Command::Run(args) => run::execute(args, cluster),
+        Command::Eval(args) => eval::execute(args, cluster),
+        Command::Predict(args) => predict::execute(args, cluster),
+        Command::Study(args) => study::execute(args, cluster),
+        _ if !cluster.is_root() => Ok(()),
         Command::Mine(args) => mine::execute(args),
-        Command::Generate(args) => generate::execute(args),
-        Command::Run(args) => run::execute(args),
-        Command::Eval(args) => eval::execute(args),
-        Command::Predict(args) => predict::execute(args),
         Command::Compare(args) => compare::execute(args),
-        Command::Study(args) => study::execute(args),
         Command::Report(args) => report::execute(args),
+        Command::Completions { shell } => {
+            // `generate` panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "latchwork-train", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! `mine`.
+//! `latchwork-train mine`
 
 use std::io::Write;
 use std::path::PathBuf;

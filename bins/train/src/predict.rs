@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use latchwork_cluster::Cluster;
 use latchwork_trainer::{Samples, predict};
 
 use crate::options::ModelOption;
@@ -19,8 +20,11 @@ pub struct Args {
     model: ModelOption,
 }
 
-pub fn execute(args: Args) -> anyhow::Result<()> {
-    let records = predict(&args.model.load()?, &Samples::read(&args.file)?, args.beam.into())?;
+pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
+    let records = predict(&args.model.load()?, &Samples::read(&args.file)?, args.beam.into(), cluster)?;
+    if !cluster.is_root() {
+        return Ok(());
+    }
     for record in &records {
         writeln!(std::io::stdout(), "{}", serde_json::to_string(record)?)?;
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use latchwork_cluster::Cluster;
 use latchwork_trainer::{Census, Entry, Error, Plan, Run, Setup, Start, Step, Times};
 
 use crate::options::{BackendOption, DataOption, DeviceOption, ExcludeOption};
@@ -32,7 +33,7 @@ pub struct Args {
     device: DeviceOption,
 }
 
-pub fn execute(args: Args) -> anyhow::Result<()> {
+pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
     let plan = Plan::read(&args.plan)?;
     let plan = Plan { seed: args.seed.unwrap_or(plan.seed), steps: args.steps.unwrap_or(plan.steps), ..plan };
     let (verifier, (labelled, open)) = (args.backend.verifier()?, args.data.read()?);
@@ -41,13 +42,18 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
         excluded: args.exclude.fingerprints()?,
         start: args.from.map_or(Start::Planned, Start::Folder),
         arithmetic: args.device.arithmetic()?,
+        cluster,
         ..Setup::new(plan, &labelled, &*verifier)
     };
-    Ok(train(&mut Run::open(setup, &args.out)?)?)
+    Ok(train(&mut Run::open(setup, &args.out)?, cluster)?)
 }
 
-/// Steps a run to its end, and reports on the way.
-pub fn train(run: &mut Run) -> Result<(), Error> {
+/// Steps a run to its end, and reports on the way if this is the root.
+pub fn train(run: &mut Run, cluster: Cluster) -> Result<(), Error> {
+    if !cluster.is_root() {
+        while run.step()?.is_some() {}
+        return Ok(());
+    }
     let (Census { labelled, open, unfit, excluded }, steps, proposes) =
         (run.census(), run.plan().steps, run.plan().beam > 0);
     eprintln!(

@@ -122,8 +122,9 @@ impl Cluster {
         T: Serialize + DeserializeOwned,
         E: From<Error>,
     {
-        let own = self.is_root().then(work).transpose()?;
-        Ok(self.gather(own)?.swap_remove(0).ok_or_else(|| Error::Message("the root has sent nothing".into()))?)
+        // A list, since a message cannot tell `None` from `Some(())`.
+        let own = Vec::from_iter(self.is_root().then(work).transpose()?);
+        Ok(self.gather(own)?.swap_remove(0).pop().ok_or_else(|| Error::Message("the root has sent nothing".into()))?)
     }
 
     /// Replaces each value by its sum over the ranks, in one all-reduce.

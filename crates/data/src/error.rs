@@ -17,6 +17,16 @@ pub enum Error {
     /// A specification cannot be read.
     #[error(transparent)]
     Spec(#[from] latchwork_spec::Error),
+    /// A row of a table, or its header, cannot be read.
+    #[error("{}: line {line}: {cause}", .path.display())]
+    Table {
+        /// The table's file.
+        path: PathBuf,
+        /// The line, counted from 1.
+        line: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A pool of patterns cannot be used.
     #[error("{}: {cause}", .path.display())]
     Pool {
@@ -35,6 +45,12 @@ pub enum Error {
         /// The present seed.
         seed: u64,
     },
+    /// Another generation is writing to the file.
+    #[error("{} is in use by a generation that is still going", .0.display())]
+    Busy(PathBuf),
+    /// The ranks cannot work together.
+    #[error(transparent)]
+    Cluster(#[from] latchwork_cluster::Error),
     /// The patterns give no more specifications of the kinds that are wanted.
     #[error("{chains} chains in a row added nothing to {records} records; use more patterns or a smaller large share")]
     Barren {

@@ -1,51 +1,42 @@
-//! Files with one record on each line.
+//! Data sets: one JSON record on each line, or a table in the CSV format of the ml2 library.
 
-use std::fs::{File, OpenOptions};
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::BufRead;
+use std::path::Path;
 
-use latchwork_spec::{Record, Spec};
+use latchwork_spec::{Spec, input};
 use rayon::prelude::*;
 
-use crate::Error;
+use crate::{Error, table};
+
+/// A record of a data set, not yet parsed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// Its line in the file, counted from 1.
+    pub number: usize,
+    /// The record in JSON.
+    pub text: String,
+}
+
+/// The records of a data set, from standard input if `path` is `-`.
+pub fn read_lines(path: &Path) -> Result<Vec<Line>, Error> {
+    parse_lines(path, input::open(path).map_err(Error::io(path))?)
+}
+
+/// The records that `reader` gives: JSON if it starts with `{`, and else a table. `path` is for messages.
+pub fn parse_lines(path: &Path, reader: impl BufRead) -> Result<Vec<Line>, Error> {
+    let line = |(number, text): (_, std::io::Result<_>)| Ok(Line { number, text: text.map_err(Error::io(path))? });
+    let mut lines = input::lines(reader).map(line).collect::<Result<Vec<_>, Error>>()?;
+    if lines.first().is_some_and(|first| !first.text.starts_with('{')) {
+        lines = table::records(&lines).map_err(|(line, cause)| Error::Table { path: path.into(), line, cause })?;
+    }
+    Ok(lines)
+}
 
 /// The specifications of a data set.
 pub fn read_specs(path: &Path) -> Result<Vec<Spec>, Error> {
-    let text = std::fs::read_to_string(path).map_err(Error::io(path))?;
-    let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
-    let read = |&(line, text): &(usize, &str)| {
-        let located = |error| latchwork_spec::Error { file: Some(path.into()), line: Some(line), ..error };
-        Ok(Spec::from_json(text.trim_start_matches('\u{feff}')).map_err(located)?)
+    let read = |line: &Line| {
+        let located = |error| latchwork_spec::Error { file: Some(path.into()), line: Some(line.number), ..error };
+        Ok(Spec::from_json(&line.text).map_err(located)?)
     };
-    lines.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
-}
-
-/// A data set that grows, and that survives being cut off in the middle of a line.
-pub struct Appender {
-    path: PathBuf,
-    file: File,
-}
-
-impl Appender {
-    /// Opens or creates the file, and passes each of its records to `take`, which says whether it is from a
-    /// generation with `seed`. The file is left as it is unless all are.
-    pub fn open(path: &Path, seed: u64, mut take: impl FnMut(Record) -> bool) -> Result<Self, Error> {
-        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path).map_err(Error::io(path))?;
-        let mut text = String::new();
-        file.read_to_string(&mut text).map_err(Error::io(path))?;
-        let (whole, cut) = text.split_at(text.rfind('\n').map_or(0, |end| end + 1));
-        let start = format!("{{\"name\":\"{seed}-");
-        let is_own_cut = cut.starts_with(&start) || start.starts_with(cut);
-        let own = whole.lines().map(|line| serde_json::from_str(line).is_ok_and(&mut take));
-        if let Some(index) = own.chain([is_own_cut]).position(|is_own| !is_own) {
-            return Err(Error::Foreign { path: path.into(), line: index + 1, seed });
-        }
-        file.set_len(whole.len() as u64).map_err(Error::io(path))?;
-        Ok(Self { path: path.into(), file })
-    }
-
-    pub fn append(&mut self, record: &Record) -> Result<(), Error> {
-        let line = serde_json::to_string(record).map_err(std::io::Error::from);
-        line.and_then(|line| self.file.write_all((line + "\n").as_bytes())).map_err(Error::io(&self.path))
-    }
+    read_lines(path)?.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
 }

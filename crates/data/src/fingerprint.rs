@@ -9,17 +9,26 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use latchwork_ltl::{Formula, Op};
 use latchwork_spec::Spec;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 const ROUNDS: usize = 3;
+/// Nested equivalences have a normal form that is too large to walk.
+const MAX_GROWTH: usize = 100;
 
 /// A hash of a specification that ignores names, unused signals, and the order of properties and of operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint(u64);
 
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+/// The conjuncts of `formula`, in normal form if that is not much larger.
+pub(crate) fn conjuncts(formula: &Formula) -> Vec<Formula> {
+    let normal = formula.normalised();
+    if normal.size() <= MAX_GROWTH * formula.size() { normal.conjuncts() } else { formula.conjuncts() }
 }
 
 /// The place of an operand, where that matters.
@@ -59,7 +68,7 @@ impl Fingerprint {
 fn of_lists(lists: &[(bool, &[Formula])], signals: usize, inputs: usize) -> u64 {
     let mut properties = FxHashSet::default();
     for &(is_guarantee, list) in lists {
-        let conjuncts = list.iter().flat_map(|formula| formula.normalised().conjuncts());
+        let conjuncts = list.iter().flat_map(conjuncts);
         properties.extend(conjuncts.map(|conjunct| (is_guarantee, conjunct)));
     }
     let mut colours: Vec<u64> = (0..signals).map(|signal| u64::from(signal >= inputs)).collect();

@@ -1,19 +1,20 @@
 //! Many chains, to a file.
 //!
 //! Each chain has a random stream of its own, and its ends are admitted in the order of the chains. So the files do
-//! not depend on the number of threads, or on where a run was cut off.
+//! not depend on the number of threads or ranks, or on where a run was cut off.
 
 use std::path::Path;
 
 use latchwork_aiger::Circuit;
-use latchwork_solve::{Error as Failure, Solution};
-use latchwork_spec::{Format, Record, Spec};
+use latchwork_cluster::Cluster;
+use latchwork_solve::Error as Failure;
+use latchwork_spec::{Format, Record};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
-use crate::files::Appender;
+use crate::appender::Appender;
 use crate::{Error, Fingerprint, Pool, Style, Teacher, chain};
 
 /// The size from which a circuit counts as large.
@@ -39,6 +40,8 @@ pub struct Generation {
     pub max_size: usize,
     /// Specifications to keep out.
     pub excluded: Vec<Fingerprint>,
+    /// The ranks that share the chains. Only the root reads and writes the files.
+    pub cluster: Cluster,
 }
 
 impl Default for Generation {
@@ -50,12 +53,13 @@ impl Default for Generation {
             large_share: Some(1.0 / 3.0),
             max_size: 25,
             excluded: Vec::new(),
+            cluster: Cluster::ALONE,
         }
     }
 }
 
 /// What the files hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     /// Records with a controller.
     pub realizable: usize,
@@ -75,10 +79,29 @@ impl Tally {
         self.realizable + self.unrealizable
     }
 
-    fn add(&mut self, realizable: bool, size: usize) {
+    fn add(&mut self, label: Option<(bool, usize)>) {
+        let Some((realizable, size)) = label else { return self.open += 1 };
         *(if realizable { &mut self.realizable } else { &mut self.unrealizable }) += 1;
         *(if size >= LARGE { &mut self.large } else { &mut self.small[usize::from(realizable)] }) += 1;
     }
+}
+
+/// Where a generation stands.
+#[derive(Default, Serialize, Deserialize)]
+struct Progress {
+    tally: Tally,
+    /// The first chain to run.
+    next: u64,
+    seen: FxHashSet<Fingerprint>,
+}
+
+/// The last realizable specification of a chain, the unrealizable one after it, or one that the teacher cannot finish.
+#[derive(Serialize, Deserialize)]
+struct End {
+    record: Record,
+    fingerprint: Fingerprint,
+    /// The verdict and the circuit's size, if there is a label.
+    label: Option<(bool, usize)>,
 }
 
 impl Generation {
@@ -92,22 +115,16 @@ impl Generation {
         open: &Path,
         mut report: impl FnMut(&Tally),
     ) -> Result<Tally, Error> {
-        let mut seen: FxHashSet<Fingerprint> = self.excluded.iter().copied().collect();
-        let (mut tally, mut next) = (Tally::default(), 0);
-        let mut recall = |record: Record, is_labelled: bool| {
-            let (seed, chain) = record.name.as_deref()?.split_once('-')?;
-            let chain: u64 = chain.parse().ok().filter(|_| seed.parse() == Ok(self.seed))?;
-            seen.insert(Fingerprint::of(&record.to_spec().ok()?));
-            if is_labelled {
-                tally.add(record.realizable?, Circuit::parse(record.circuit?.as_bytes()).ok()?.size());
-                next = chain;
-            } else {
-                tally.open += 1;
-            }
-            Some(())
-        };
-        let mut labelled = Appender::open(labelled, self.seed, |record| recall(record, true).is_some())?;
-        let mut open = Appender::open(open, self.seed, |record| recall(record, false).is_some())?;
+        let mut files = None;
+        let (Progress { mut tally, mut next, mut seen }, threads) = self.cluster.on_root(|| {
+            let mut progress = Progress::default();
+            let mut recall = |path| {
+                Appender::open(path, self.seed, |record| self.recall(record, path == labelled, &mut progress).is_some())
+            };
+            files = Some((recall(labelled)?, recall(open)?));
+            Ok::<_, Error>((progress, rayon::current_num_threads() * self.cluster.size()))
+        })?;
+        seen.extend(&self.excluded);
 
         let mut last_gain = next;
         while tally.labelled() < self.count {
@@ -115,55 +132,57 @@ impl Generation {
             if next - last_gain > PATIENCE {
                 return Err(Error::Barren { chains: next - last_gain, records: tally.labelled() });
             }
-            let block = (BLOCK * rayon::current_num_threads()).min(2 * (self.count - tally.labelled()) + 2) as u64;
-            let run = |chain: u64| Ok((chain, self.chain(pool, teacher, chain, &seen)?));
-            let chains: Vec<_> = (next..next + block).into_par_iter().map(run).collect::<Result<_, Error>>()?;
-            next += block;
-            for (chain, ends) in chains {
-                for (spec, fingerprint, solution) in ends {
-                    if tally.labelled() == self.count
-                        || !self.wants(&tally, solution.as_ref())
-                        || !seen.insert(fingerprint)
-                    {
+            let block = (BLOCK * threads).min((self.count - tally.labelled()).saturating_add(1).saturating_mul(2));
+            let chains = self.cluster.map(block, |index| self.chain(pool, teacher, next + index as u64, &seen))?;
+            for (chain, ends) in (next..).zip(chains) {
+                for End { record, fingerprint, label } in ends {
+                    if tally.labelled() == self.count || !self.wants(&tally, label) || !seen.insert(fingerprint) {
                         continue;
                     }
-                    let mut record = spec.clone().with_name(format!("{}-{chain}", self.seed)).to_record();
-                    record.format = Some(Format);
-                    if let Some(solution) = solution {
-                        tally.add(solution.is_realizable(), solution.circuit.size());
-                        record.realizable = Some(solution.is_realizable());
-                        record.circuit = Some(solution.labelled(&spec).circuit.with_comment("").to_string());
-                        labelled.append(&record)?;
-                        last_gain = chain;
-                    } else {
-                        tally.open += 1;
-                        open.append(&record)?;
+                    tally.add(label);
+                    last_gain = label.map_or(last_gain, |_| chain);
+                    if let Some((labelled, open)) = &mut files {
+                        if label.is_some() { labelled } else { open }.append(&record)?;
                     }
                 }
             }
+            next += block as u64;
         }
         report(&tally);
         Ok(tally)
     }
 
-    fn wants(&self, tally: &Tally, solution: Option<&Solution>) -> bool {
-        let Some(solution) = solution else { return true };
-        let (size, realizable) = (solution.circuit.size(), usize::from(solution.is_realizable()));
+    /// Counts a record of an earlier run. `None` if this generation cannot have written it.
+    fn recall(&self, record: Record, is_labelled: bool, progress: &mut Progress) -> Option<()> {
+        let (seed, chain) = record.name.as_deref()?.split_once('-')?;
+        let chain: u32 = chain.parse().ok().filter(|_| seed.parse() == Ok(self.seed))?;
+        progress.seen.insert(Fingerprint::of(&record.to_spec().ok()?));
+        let mut label = None;
+        if is_labelled {
+            label = Some((record.realizable?, Circuit::parse(record.circuit?.as_bytes()).ok()?.size()));
+            progress.next = chain.into();
+        }
+        progress.tally.add(label);
+        Some(())
+    }
+
+    fn wants(&self, tally: &Tally, label: Option<(bool, usize)>) -> bool {
+        let Some((realizable, size)) = label else { return true };
         let has_room = |share: f64| {
             let small = self.count.saturating_sub((share * self.count as f64).round() as usize);
-            tally.small[realizable] < (small + realizable) / 2
+            tally.small[usize::from(realizable)] < (small + usize::from(realizable)) / 2
         };
         size <= self.max_size && (size >= LARGE || self.large_share.is_none_or(has_room))
     }
 
-    /// The new ends of a chain, each with its solution if the teacher has one.
+    /// The new ends of a chain, labelled as far as the teacher can.
     fn chain(
         &self,
         pool: &Pool,
         teacher: &dyn Teacher,
         chain: u64,
         seen: &FxHashSet<Fingerprint>,
-    ) -> Result<Vec<(Spec, Fingerprint, Option<Solution>)>, Error> {
+    ) -> Result<Vec<End>, Error> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(chain);
         let ends = chain::grow(pool, self.style, teacher, &mut random)?;
@@ -171,13 +190,22 @@ impl Generation {
         for (spec, is_decided) in [(ends.open, false), (ends.realizable, true), (ends.unrealizable, true)] {
             let Some(spec) = spec else { continue };
             let fingerprint = Fingerprint::of(&spec);
-            if !seen.contains(&fingerprint) {
-                let solution = match is_decided.then(|| teacher.solve(&spec)) {
-                    None | Some(Err(Failure::Limit(_))) => None,
-                    Some(outcome) => Some(outcome?),
-                };
-                new.push((spec, fingerprint, solution));
+            if seen.contains(&fingerprint) {
+                continue;
             }
+            let solution = match is_decided.then(|| teacher.solve(&spec)) {
+                None | Some(Err(Failure::Limit(_))) => None,
+                Some(outcome) => Some(outcome?),
+            };
+            let label = solution.as_ref().map(|solution| (solution.is_realizable(), solution.circuit.size()));
+            let record = Record {
+                name: Some(format!("{}-{chain}", self.seed)),
+                format: Some(Format),
+                realizable: label.map(|(realizable, _)| realizable),
+                circuit: solution.map(|solution| solution.labelled(&spec).circuit.with_comment("").to_string()),
+                ..spec.to_record()
+            };
+            new.push(End { record, fingerprint, label });
         }
         Ok(new)
     }

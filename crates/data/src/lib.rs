@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod appender;
 mod chain;
 mod error;
 mod files;
@@ -19,10 +20,11 @@ mod generate;
 mod mine;
 mod pool;
 mod style;
+mod table;
 mod teacher;
 
 pub use error::Error;
-pub use files::read_specs;
+pub use files::{Line, parse_lines, read_lines, read_specs};
 pub use fingerprint::Fingerprint;
 pub use generate::{Generation, LARGE, Tally};
 pub use mine::{Mined, mine};

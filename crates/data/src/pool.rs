@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use latchwork_ltl::{Formula, Signals};
-use latchwork_spec::Spec;
+use latchwork_spec::{Spec, input};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::fingerprint::conjuncts;
 use crate::{Error, Fingerprint};
 
 /// The inputs of a pattern, and its outputs.
@@ -52,7 +53,6 @@ impl Pool {
     /// The patterns that share no conjunct with any of `specs`, whatever the names of signals. `None` if no guarantee
     /// is left.
     pub fn unseen_in(&self, specs: &[Spec]) -> Option<Self> {
-        let conjuncts = |formula: &Formula| formula.normalised().conjuncts();
         let mut seen = FxHashSet::default();
         for spec in specs {
             let shape = |conjunct| Fingerprint::of_property(&conjunct, spec.signals().len(), spec.inputs().len());
@@ -70,8 +70,8 @@ impl Pool {
 
     /// Reads a JSON object with the lists `assumptions` and `guarantees`.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = std::fs::read_to_string(path).map_err(Error::io(path))?;
-        Self::parse(text.trim_start_matches('\u{feff}')).map_err(|cause| Error::Pool { path: path.into(), cause })
+        let text = input::text(path).map_err(Error::io(path))?;
+        Self::parse(&text).map_err(|cause| Error::Pool { path: path.into(), cause })
     }
 
     fn parse(text: &str) -> Result<Self, String> {

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use latchwork_data::{Error, Fingerprint, Generation, LARGE, Pool, Style, Symbolic, Teacher, mine, read_specs};
+use latchwork_data::{
+    Error, Fingerprint, Generation, LARGE, Pool, Style, Symbolic, Teacher, mine, parse_lines, read_specs,
+};
 use latchwork_solve::{Error as Failure, Solution};
 use latchwork_spec::Record;
 use latchwork_verify::{Budget, Circuit, Limit, Native, Player, Spec, Verdict, Verifier};
@@ -155,4 +157,52 @@ fn unseen_patterns_share_no_property_with_the_specifications() {
     assert_eq!(unseen("G F r & G (r -> F g)"), Some((1, 1)));
     assert_eq!(unseen("G (r -> X g)"), Some((2, 3)));
     assert_eq!(unseen("G (r -> F g) & G (g -> F r)"), None);
+}
+
+#[test]
+fn a_file_that_another_generation_is_writing_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, teacher, mut outcomes) = (folder.path().join("a"), Symbolic::default(), Vec::new());
+    let second = |_: &_| outcomes.push(generate(&small(1), &teacher, &path));
+    small(0).run(&Pool::catalogue(), &teacher, &path, &folder.path().join("open"), second).unwrap();
+    assert!(matches!(outcomes[..], [Err(Error::Busy(_))]));
+}
+
+const TABLE: &str = r#""id_DecompLTLSpec","assumptions","guarantees","inputs","outputs","realizable","circuit","semantics"
+"7","","(G ((a) <-> (x))),(F (y))","a,b","x,y","1","aag 2 2 0 2 0\n2\n4\n2\n1",""
+
+"8","(G (F (a)))","(G (a))","a","","-1","","moore"
+,,,,,,,
+"#;
+
+#[test]
+fn a_table_of_ml2_is_read_as_records() {
+    let first = r#"{"inputs":["a","b"],"outputs":["x","y"],"assumptions":[],"guarantees":["(G ((a) <-> (x)))","(F (y))"],"realizable":true,"circuit":"aag 2 2 0 2 0\n2\n4\n2\n1"}"#;
+    let second =
+        r#"{"semantics":"moore","inputs":["a"],"outputs":[],"assumptions":["(G (F (a)))"],"guarantees":["(G (a))"]}"#;
+    for text in [TABLE.into(), format!("\u{feff}{}", TABLE.replace('\n', "\r\n"))] {
+        let lines = parse_lines(Path::new("t"), text.as_bytes()).unwrap();
+        assert_eq!(Vec::from_iter(lines.iter().map(|line| (line.number, &*line.text))), [(2, first), (4, second)]);
+    }
+}
+
+#[test]
+fn a_bad_table_is_refused_with_its_line() {
+    for (good, bad, message) in [
+        ("\",\"", "\";\"", "t: line 1: expected a JSON record, or a comma-separated header"),
+        ("\"-1\"", "\"yes\"", "t: line 4: `realizable` must be 1, 0 or -1, not `yes`"),
+        (",\"moore\"", "", "t: line 4: the row has 7 fields, and the header 8"),
+        ("moore", "finite", "t: line 4: unknown variant `finite`"),
+        ("semantics", "notation", "t: line 4: formulas must be in infix notation, not `moore`"),
+    ] {
+        let error = parse_lines(Path::new("t"), TABLE.replace(good, bad).as_bytes()).unwrap_err().to_string();
+        assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn nested_equivalences_have_a_fingerprint() {
+    let of =
+        |last: &str| Fingerprint::of(&Spec::from_formula(&("F a <-> ".repeat(80) + last), ["a"], ["x", "y"]).unwrap());
+    assert!(of("G x") == of("G y") && of("G x") != of("F x"));
 }

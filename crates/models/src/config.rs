@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::parts::Part;
 
 /// The shape of the network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,6 +131,8 @@ impl Config {
             Err(Error::Config("a stack has at most 64 layers, and the decoder at least one"))
         } else if source.min(cross).min(past) == 0 {
             Err(Error::Config("there must be at least one relation of each kind"))
+        } else if Part::all(self).iter().map(Part::len).sum::<usize>() > 1_000_000_000 {
+            Err(Error::Config("a model has at most a billion weights"))
         } else {
             Ok(())
         }

@@ -201,6 +201,23 @@ impl Gradient {
         self.loss / self.examples.max(1) as f32
     }
 
+    /// All its numbers in one list. Adding the lists of two gradients for `model` adds the gradients.
+    pub fn into_flat(self, model: &Model) -> Vec<f32> {
+        // Callers append a few numbers of their own.
+        let mut flat = Vec::with_capacity(model.parameter_count() + 16);
+        self.values.iter().for_each(|values| flat.extend_from_slice(values));
+        flat.resize(model.parameter_count(), 0.);
+        flat.extend([self.loss, self.examples as f32]);
+        flat
+    }
+
+    /// The reverse of [`Gradient::into_flat`]. `None` if there is no example, or the list is for another model.
+    pub fn from_flat(model: &Model, flat: &[f32]) -> Option<Self> {
+        let (mut rest, &[loss, examples]) = flat.split_at_checked(model.parameter_count())? else { return None };
+        let values = model.parameters.iter().map(|weights| Some(rest.split_off(..weights.len())?.to_vec()));
+        (examples > 0.).then_some(Self { values: values.collect::<Option<_>>()?, loss, examples: examples as usize })
+    }
+
     /// Adds the gradient of further examples for the same model.
     pub fn add(&mut self, other: Self) {
         self.loss += other.loss;

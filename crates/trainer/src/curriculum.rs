@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use latchwork_cluster::Cluster;
 use latchwork_data::{Fingerprint, LARGE};
 use latchwork_propose::{Model, Prompt, Query};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::predictor::fitting;
 use crate::{Error, Plan, Sample, Samples};
@@ -50,7 +52,7 @@ pub struct Curriculum {
     order: Option<(u64, Vec<usize>)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Fate {
     Excluded,
     Unfit,
@@ -64,14 +66,15 @@ impl Curriculum {
         model: &Model,
         [labelled, open]: [&Samples; 2],
         excluded: &[Fingerprint],
+        cluster: Cluster,
     ) -> Result<Self, Error> {
         let held = plan.validation.min(labelled.len());
         let (held_out, rest) = (labelled.select(0..held), labelled.select(held..labelled.len()));
         let mut excluded: HashSet<_> = excluded.iter().copied().collect();
-        excluded.extend(held_out.map(|_, sample| Ok(Fingerprint::of(&sample.spec)))?);
+        excluded.extend(held_out.map(cluster, |_, sample| Ok(Fingerprint::of(&sample.spec)))?);
         let mut census = Census::default();
         let mut sift = |samples: &Samples, is_open: bool| {
-            let fates = samples.map(|index, sample| {
+            let fates = samples.map(cluster, |index, sample| {
                 let label = (!is_open).then(|| samples.label(index, &sample)).transpose()?;
                 let query = Query::new(model.config().layout, &sample.spec).ok();
                 let query = query.filter(|query| label.is_none_or(|label| query.labels(label.0, &label.1).is_ok()));

@@ -47,6 +47,12 @@ pub enum Error {
         /// What went wrong.
         cause: Cause,
     },
+    /// A data set cannot be read.
+    #[error(transparent)]
+    Data(#[from] latchwork_data::Error),
+    /// The ranks cannot work together.
+    #[error(transparent)]
+    Cluster(#[from] latchwork_cluster::Error),
     /// A chart cannot be drawn.
     #[error(transparent)]
     Plot(#[from] latchwork_plot::Error),

@@ -11,7 +11,7 @@ use latchwork_spec::Player;
 use serde::{Deserialize, Serialize};
 
 use crate::predictor::by_chunks;
-use crate::{Error, Estimate, Judge, Predictor, Sample, Samples};
+use crate::{Cluster, Error, Estimate, Judge, Predictor, Sample, Samples};
 
 /// Many specifications need no gate at all, so that a rate over all of them flatters.
 const SIZES: [(&str, RangeInclusive<usize>); 5] =
@@ -124,16 +124,17 @@ impl Report {
     }
 }
 
-/// Measures pass@k for each k in `widths`. `tick` is called for each finished specification.
+/// Measures pass@k for each k in `widths`. `tick` is called for each specification that this rank finishes.
 pub fn evaluate(
     predictor: &dyn Predictor,
     samples: &Samples,
     judge: &Judge,
     widths: &[usize],
+    cluster: Cluster,
     tick: impl Fn() + Sync,
 ) -> Result<Report, Error> {
     let widest = widths.iter().copied().max().unwrap_or(1);
-    let outcomes = by_chunks(samples, (predictor, widest), |samples, specs| {
+    let outcomes = by_chunks(samples, (predictor, widest), cluster, |samples, specs| {
         let mut searches =
             widths.iter().map(|&width| predictor.candidates(specs, width)).collect::<Result<Vec<_>, _>>()?;
         let judged = |(index, sample): (usize, _)| {

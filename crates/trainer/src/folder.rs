@@ -10,29 +10,37 @@ use latchwork_models::{Checkpoint, Model};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
+use crate::{Cluster, Error};
 
 pub const CHECKPOINT: &str = "checkpoint.safetensors";
 pub const LOG: &str = "log.jsonl";
 
-/// A folder that this process may write to. The system releases the lock when the process ends, however it ends.
+/// A folder that the root of this job may write to. The system releases the lock when the process ends, however it ends.
 pub struct Folder {
     pub path: PathBuf,
-    _lock: File,
+    /// Only the root has it.
+    lock: Option<File>,
 }
 
 impl Folder {
-    pub fn claim(path: &Path) -> Result<Self, Error> {
+    pub fn claim(path: &Path, cluster: Cluster) -> Result<Self, Error> {
+        if !cluster.is_root() {
+            return Ok(Self { path: path.into(), lock: None });
+        }
         let lock = fs::create_dir_all(path).and_then(|()| File::create(path.join(".lock")));
         let lock = lock.map_err(|cause| Error::file(path, cause))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+            Ok(()) => Ok(Self { path: path.into(), lock: Some(lock) }),
             Err(TryLockError::WouldBlock) => Err(Error::Busy(path.into())),
             Err(TryLockError::Error(cause)) => Err(Error::file(path, cause)),
         }
     }
 
+    /// Does nothing on other ranks than the root.
     pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        if self.lock.is_none() {
+            return Ok(());
+        }
         let file = self.path.join(name);
         let partial = file.with_extension("partial");
         let write = || -> io::Result<()> {

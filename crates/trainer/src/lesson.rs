@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::curriculum::{Curriculum, Draw};
 use crate::predictor::fitting;
 use crate::variation::{Variation, tidied};
-use crate::{Error, Hearing, Judge, Plan, Proposer, Selection, Target};
+use crate::{Cluster, Error, Hearing, Judge, Plan, Proposer, Selection, Target};
 
 /// Where the time of training goes, summed over the threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct Times {
     pub decode: Duration,
     /// Preparing specifications, and checking candidates.
     pub check: Duration,
-    /// The gradient and the optimiser.
+    /// The gradient, the optimiser, and waiting for other ranks.
     pub update: Duration,
 }
 
@@ -62,6 +62,18 @@ impl Lesson {
         }
         self.reinforced += other.reinforced;
         self.times.add(other.times);
+    }
+
+    /// Adds what the other ranks have taught, in one all-reduce. The times stay this rank's own.
+    pub fn pool(&mut self, model: &Model, cluster: Cluster) -> Result<(), Error> {
+        if cluster.size() > 1 {
+            let mut flat = self.gradient.take().unwrap_or_default().into_flat(model);
+            flat.push(self.reinforced as f32);
+            cluster.sum(&mut flat)?;
+            self.reinforced = flat.pop().unwrap_or_default() as usize;
+            self.gradient = Gradient::from_flat(model, &flat);
+        }
+        Ok(())
     }
 }
 

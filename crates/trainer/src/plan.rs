@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use latchwork_models::{Architecture, Layout, Model, Reading, Rule};
+use latchwork_spec::input;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Method, Searcher, Select, hub};
@@ -124,7 +125,7 @@ impl Default for Plan {
 impl Plan {
     /// Reads a TOML file.
     pub fn read(file: &Path) -> Result<Self, Error> {
-        let text = std::fs::read_to_string(file).map_err(|cause| Error::file(file, cause))?;
+        let text = input::text(file).map_err(|cause| Error::file(file, cause))?;
         Self::parse(&text).map_err(|cause| Error::file(file, cause))
     }
 

@@ -1,16 +1,16 @@
 //! What is evaluated: a model, and a baseline that does not read the properties at all.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use latchwork_aiger::{Builder, Lit};
 use latchwork_budget::Budget;
 use latchwork_models::Model;
 use latchwork_propose::{Prompt, Proposal, beam_search};
 use latchwork_spec::{Candidate, Player, Record, Spec};
-use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::{Error, Sample, Samples};
+use crate::{Cluster, Error, Sample, Samples};
 
 /// Something that guesses circuits, without the checker's help.
 pub trait Predictor: Sync {
@@ -82,32 +82,28 @@ impl Predictor for CommonCircuits {
     }
 }
 
-/// The results of `work` on the samples, a few at a time on all threads, in order.
-pub(crate) fn by_chunks<T: Send>(
+/// The results of `work` on the samples, a few at a time on all ranks and threads, in order.
+pub(crate) fn by_chunks<T: Serialize + DeserializeOwned + Send>(
     samples: &Samples,
     (predictor, width): (&dyn Predictor, usize),
+    cluster: Cluster,
     work: impl Fn(&[Sample], &[&Spec]) -> Result<Vec<T>, Error> + Sync,
 ) -> Result<Vec<T>, Error> {
     let size = (8 * predictor.appetite()).div_ceil(width.max(8));
-    let chunks: Vec<Range<usize>> =
-        (0..samples.len()).step_by(size).map(|start| start..samples.len().min(start + size)).collect();
-    let on_chunk = |chunk| {
-        let samples = samples.select(chunk).all()?;
+    let chunks = cluster.map(samples.len().div_ceil(size), |chunk| {
+        let samples = samples.select(chunk * size..samples.len().min((chunk + 1) * size)).all()?;
         work(&samples, &samples.iter().map(|sample| &sample.spec).collect::<Vec<_>>())
-    };
-    Ok(chunks
-        .into_par_iter()
-        .map(on_chunk)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect::<Result<Vec<_>, _>>()?
-        .into_iter()
-        .flatten()
-        .collect())
+    })?;
+    Ok(chunks.into_iter().flatten().collect())
 }
 
 /// The record of each specification with its unchecked candidates, which are none where it is out of reach.
-pub fn predict(predictor: &dyn Predictor, samples: &Samples, width: usize) -> Result<Vec<Record>, Error> {
+pub fn predict(
+    predictor: &dyn Predictor,
+    samples: &Samples,
+    width: usize,
+    cluster: Cluster,
+) -> Result<Vec<Record>, Error> {
     let record = |(spec, proposals): (&&Spec, Option<Vec<Proposal>>)| {
         let names = spec.signals().names();
         let candidate = |(player, circuit): Proposal| Candidate {
@@ -116,7 +112,7 @@ pub fn predict(predictor: &dyn Predictor, samples: &Samples, width: usize) -> Re
         };
         Record { candidates: Some(proposals.into_iter().flatten().map(candidate).collect()), ..spec.to_record() }
     };
-    by_chunks(samples, (predictor, width), |_, specs| {
+    by_chunks(samples, (predictor, width), cluster, |_, specs| {
         Ok(specs.iter().zip(predictor.candidates(specs, width)?).map(record).collect())
     })
 }

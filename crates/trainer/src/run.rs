@@ -2,6 +2,7 @@
 //!
 //! Invariant: a step depends only on plan, data, weights and its own number. So a run that resumes from a checkpoint,
 //! on any number of threads, ends with the weights of one that was never stopped, unless a check runs out of time.
+//! Ranks split each batch, add their gradients and all make the same update; their number changes only the rounding.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::curriculum::Curriculum;
 use crate::folder::{CHECKPOINT, Folder, LOG, read_checkpoint};
 use crate::lesson::{Lesson, Tutor};
-use crate::{Census, Error, Judge, Plan, Proposer, Samples, Selection, Times, evaluate, read_model};
+use crate::{Census, Cluster, Error, Judge, Plan, Proposer, Samples, Selection, Times, evaluate, read_model};
 
 /// The model that a new run begins with.
 #[derive(Debug, Default)]
@@ -49,13 +50,26 @@ pub struct Setup<'a> {
     pub proposer: Option<&'a dyn Proposer>,
     /// Replaces the plan's rule.
     pub selection: Option<&'a dyn Selection>,
+    /// The ranks that share each step. They all read the run's folder, and only the root writes to it.
+    pub cluster: Cluster,
 }
 
 impl<'a> Setup<'a> {
     /// All as the plan says, with no open problems and on the CPU.
     pub fn new(plan: Plan, labelled: &Samples, verifier: &'a dyn Verifier) -> Self {
-        let (open, excluded, start, arithmetic, proposer, selection) = Default::default();
-        Self { plan, labelled: labelled.clone(), open, excluded, start, arithmetic, verifier, proposer, selection }
+        let (open, excluded, start, arithmetic, proposer, selection, cluster) = Default::default();
+        Self {
+            plan,
+            labelled: labelled.clone(),
+            open,
+            excluded,
+            start,
+            arithmetic,
+            verifier,
+            proposer,
+            selection,
+            cluster,
+        }
     }
 }
 
@@ -98,6 +112,7 @@ pub struct Run<'a> {
     judge: Judge<'a>,
     proposer: Option<&'a dyn Proposer>,
     selection: Option<&'a dyn Selection>,
+    cluster: Cluster,
     /// The steps since the last checkpoint.
     recent: Vec<Step>,
     times: Times,
@@ -106,7 +121,7 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// Resumes the run in `folder` or, if there is none, begins one.
     pub fn open(setup: Setup<'a>, folder: &Path) -> Result<Self, Error> {
-        let Setup { plan, labelled, open, excluded, start, arithmetic, verifier, proposer, selection } = setup;
+        let Setup { plan, labelled, open, excluded, start, arithmetic, verifier, proposer, selection, cluster } = setup;
         plan.validate()?;
         let records = plan.records.unwrap_or(labelled.len());
         if records > labelled.len() {
@@ -115,14 +130,29 @@ impl<'a> Run<'a> {
             return Err(Error::Plan("open problems need a beam of 1 or more".into()));
         }
         let (labelled, open) = (labelled.select(0..records), if plan.open > 0. { open } else { Samples::default() });
-        let (judge, folder) = (Judge::new(verifier, plan.check_seconds), Folder::claim(folder)?);
+        let (judge, folder) = (Judge::new(verifier, plan.check_seconds), Folder::claim(folder, cluster)?);
         let state = State { plan, data: (labelled.checksum(), open.checksum(), excluded.len()), log: Vec::new() };
+        // The root may still be saving the run that this one starts from.
+        cluster.on_root(|| Ok::<_, Error>(()))?;
         let mut checkpoint = first_checkpoint(state, &folder.path, start)?;
         checkpoint.model = checkpoint.model.with(arithmetic)?;
-        let curriculum = Curriculum::new(&checkpoint.state.plan, &checkpoint.model, [&labelled, &open], &excluded)?;
+        let curriculum =
+            Curriculum::new(&checkpoint.state.plan, &checkpoint.model, [&labelled, &open], &excluded, cluster)?;
         let (recent, times) = Default::default();
-        let run = Self { checkpoint, folder, curriculum, judge, proposer, selection, recent, times };
+        let run = Self { checkpoint, folder, curriculum, judge, proposer, selection, cluster, recent, times };
+        run.agree()?;
         run.save(!run.folder.path.join(CHECKPOINT).exists()).map(|()| run)
+    }
+
+    /// Ranks that see other files than the root would train another model. No rank gets here before all have read them.
+    fn agree(&self) -> Result<(), Error> {
+        if self.cluster.size() > 1 {
+            let own = crc32fast::hash(&self.checkpoint.to_bytes()?);
+            if self.cluster.on_root(|| Ok::<_, Error>(own))? != own {
+                return Err(Error::Plan("the ranks do not all see the same plan, data and folders".into()));
+            }
+        }
+        Ok(())
     }
 
     /// The model as it stands.
@@ -162,8 +192,8 @@ impl<'a> Run<'a> {
             return Ok(None);
         }
         let first = u64::from(done) * u64::from(plan.batch);
-        let mut draws: Vec<_> =
-            (first..first + u64::from(plan.batch)).map(|number| self.curriculum.draw(plan, number)).collect();
+        let share = self.cluster.share(plan.batch.into());
+        let mut draws: Vec<_> = share.map(|place| self.curriculum.draw(plan, first + place as u64)).collect();
         let (model, searcher) = (self.model(), plan.searcher());
         let (proposer, selection) = (self.proposer.unwrap_or(&searcher), self.selection.unwrap_or(&plan.select));
         let tutor = Tutor { plan, curriculum: &self.curriculum, model, judge: self.judge, proposer, selection };
@@ -175,6 +205,7 @@ impl<'a> Run<'a> {
         }
 
         let (start, Checkpoint { model, optimiser, .. }) = (Instant::now(), &mut self.checkpoint);
+        lesson.pool(model, self.cluster)?;
         let mut step = Step { loss: 0., reinforced: lesson.reinforced as f32 / f32::from(plan.batch) };
         if let Some(gradient) = lesson.gradient {
             step.loss = gradient.loss();
@@ -191,7 +222,7 @@ impl<'a> Run<'a> {
     }
 
     fn validate(&mut self) -> Result<(), Error> {
-        let held_out = evaluate(self.model(), &self.curriculum.held_out, &self.judge, &[1], || ())?.all();
+        let held_out = evaluate(self.model(), &self.curriculum.held_out, &self.judge, &[1], self.cluster, || ())?.all();
         let share = |count: usize| (held_out.specs > 0).then(|| count as f32 / held_out.specs as f32);
         let mean = |part: fn(&Step) -> f32| self.recent.iter().map(part).sum::<f32>() / self.recent.len() as f32;
         let entry = Entry {

@@ -1,4 +1,4 @@
-//! Data sets: one JSON record a line.
+//! Data sets in memory.
 //!
 //! Records stay text until they are drawn. Parsing takes a hundredth of the time of training on one, and a parsed
 //! specification takes ten times the memory.
@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use latchwork_aiger::Circuit;
+use latchwork_cluster::Cluster;
+use latchwork_data::{Line, parse_lines, read_lines};
 use latchwork_propose::Proposal;
 use latchwork_spec::{Player, Spec};
-use rayon::prelude::*;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -34,36 +36,27 @@ struct Answer {
     best_known_size: Option<usize>,
 }
 
-#[derive(Debug)]
-struct Line {
-    file: Arc<Path>,
-    /// Counted from 1.
-    number: usize,
-    text: Box<str>,
-}
-
 /// Records of files. Blank lines do not count, and a bad record is an error once it is used.
 #[derive(Clone, Debug, Default)]
 pub struct Samples {
-    lines: Vec<Arc<Line>>,
+    /// Each with its file.
+    lines: Vec<Arc<(Arc<Path>, Line)>>,
 }
 
 impl Samples {
-    /// Reads a file.
+    /// Reads JSON records or a table in ml2's CSV format, from standard input if `file` is `-`.
     pub fn read(file: &Path) -> Result<Self, Error> {
-        let bytes = std::fs::read(file).map_err(|cause| Error::file(file, cause))?;
-        Ok(Self::parse(file, &String::from_utf8_lossy(&bytes)))
+        Ok(Self::of(file, read_lines(file)?))
     }
 
     /// Splits the text of the named file.
-    pub fn parse(file: impl AsRef<Path>, text: &str) -> Self {
-        let file: Arc<Path> = file.as_ref().into();
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
-        Self {
-            lines: lines
-                .map(|(number, text)| Arc::new(Line { file: file.clone(), number, text: text.into() }))
-                .collect(),
-        }
+    pub fn parse(file: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        Ok(Self::of(file.as_ref(), parse_lines(file.as_ref(), text.as_bytes())?))
+    }
+
+    fn of(file: &Path, lines: Vec<Line>) -> Self {
+        let file: Arc<Path> = file.into();
+        Self { lines: lines.into_iter().map(|line| Arc::new((file.clone(), line))).collect() }
     }
 
     /// Reads files, and interleaves them so that every stretch has its share of each.
@@ -84,13 +77,13 @@ impl Samples {
         self.select((0..count).map(|index| index * self.len() / count))
     }
 
-    /// The results of `work` on each record and its index, on all threads. An error is that of the first bad record.
-    pub(crate) fn map<T: Send>(
+    /// The results of `work` on each record and its index, on all ranks and threads.
+    pub(crate) fn map<T: Serialize + DeserializeOwned + Send>(
         &self,
+        cluster: Cluster,
         work: impl Fn(usize, Sample) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let results: Vec<_> = (0..self.len()).into_par_iter().map(|index| work(index, self.get(index)?)).collect();
-        results.into_iter().collect()
+        cluster.map(self.len(), |index| work(index, self.get(index)?))
     }
 
     /// The number of records.
@@ -105,7 +98,7 @@ impl Samples {
 
     /// The record at `index`, which is below [`Self::len`].
     pub fn get(&self, index: usize) -> Result<Sample, Error> {
-        let text = &*self.lines[index].text;
+        let text = &self.lines[index].1.text;
         let spec = Spec::from_json(text).map_err(|error| self.fault(index, error.kind))?;
         let Answer { realizable, circuit, best_known_size } =
             serde_json::from_str(text).map_err(|cause| self.fault(index, cause))?;
@@ -139,11 +132,12 @@ impl Samples {
 
     pub(crate) fn checksum(&self) -> u32 {
         let mut hasher = crc32fast::Hasher::new();
-        self.lines.iter().for_each(|line| hasher.update(line.text.as_bytes()));
+        self.lines.iter().for_each(|line| hasher.update(line.1.text.as_bytes()));
         hasher.finalize()
     }
 
     pub(crate) fn fault(&self, index: usize, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
-        Error::Record { file: (*self.lines[index].file).into(), line: self.lines[index].number, cause: cause.into() }
+        let (file, line) = &*self.lines[index];
+        Error::Record { file: file.to_path_buf(), line: line.number, cause: cause.into() }
     }
 }

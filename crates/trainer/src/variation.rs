@@ -120,7 +120,8 @@ mod tests {
             (record.realizable, record.circuit) = (Some(true), Some(wires(outputs).1.to_string()));
             serde_json::to_string(&record).unwrap() + "\n"
         };
-        let samples = Samples::parse("", &(record("G (a <-> x) & G y", [2, 1, 0]) + &record("G (a -> F x)", [1; 3])));
+        let samples =
+            Samples::parse("", &(record("G (a <-> x) & G y", [2, 1, 0]) + &record("G (a -> F x)", [1; 3]))).unwrap();
         let (native, donors, excluded) = (Native::default(), &samples.all().unwrap(), &HashSet::new());
         let variation = Variation { trades: 1, donors, excluded, judge: Judge::new(&native, 60.) };
         let (Sample { spec: original, label, .. }, mut random) =

@@ -1,4 +1,7 @@
-//! `run`, `eval` and `predict` as a user calls them.
+//! The program, as users run it.
+
+#[cfg(feature = "mpi")]
+mod ranks;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -88,13 +91,51 @@ fn the_shipped_model_is_the_default() {
 }
 
 #[test]
+fn a_table_of_ml2_is_trained_on_and_evaluated() {
+    let folder = workspace();
+    let table = r#""assumptions","guarantees","inputs","outputs","realizable","circuit"
+"(G (F (i0)))","(G ((i0) -> (F (o0)))),(F (o0))","i0","o0","1","aag 1 1 0 1 0\n2\n1\ni0 i0\no0 o0"
+"","(G (i0))","i0","o0","0","aag 1 1 0 1 0\n2\n0\ni0 o0\no0 i0"
+"#;
+    fs::write(folder.path().join("TRAIN.CSV"), format!("\u{feff}{}", table.replace('\n', "\r\n"))).unwrap();
+    let log = call(folder.path(), "run plan.toml --steps 1 --data TRAIN.CSV --out run").2;
+    assert!(log.contains("1 labelled records") && log.contains("step 1 "), "{log}");
+    let report: Value =
+        serde_json::from_str(&call(folder.path(), "eval TRAIN.CSV --common TRAIN.CSV --beam 2 --json").1).unwrap();
+    assert_eq!(report["groups"][0]["passed"], json!([2]));
+}
+
+#[test]
+fn a_folders_name_stays_text_in_the_report() {
+    let folder = workspace();
+    call(folder.path(), "run plan.toml --steps 1 --data data.jsonl --out <b>&");
+    assert!(call(folder.path(), "report <b>&").1.contains("<h2>&lt;b&gt;&amp;</h2>"));
+}
+
+#[test]
+fn scripts_get_json_and_shells_completions() {
+    let folder = workspace();
+    let json =
+        |arguments| serde_json::from_str::<Value>(call(folder.path(), arguments).1.lines().next().unwrap()).unwrap();
+    assert_eq!(json("generate --count 2 --large-share 0 --out new.jsonl --json")["realizable"], 1);
+    assert_eq!(
+        json("compare data.jsonl --milliseconds 0 --json"),
+        json!({"search": "greedy", "milliseconds": [0], "solved": [0.]})
+    );
+    assert!(call(folder.path(), "completions fish").1.contains("teacher-timeout"));
+}
+
+#[test]
 fn bad_input_is_named_and_exits_with_2() {
     let folder = workspace();
     let write = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
     write("model.safetensors", &latchwork::MODEL[..100_000]);
     write("bad.jsonl", b"\n{\"inputs\": []}\n");
     write("bad.toml", b"seed = 1\nstep = 3\n");
+    let huge = "width = 16384\nfeed_forward = 64\nheads = 1\nlocal_layers = 9\nglobal_layers = 9\ndecoder_layers = 9";
+    write("huge.toml", format!("[architecture]\n{huge}").as_bytes());
     for (arguments, expected) in [
+        ("run huge.toml --data data.jsonl --out run", "at most a billion weights"),
         ("predict data.jsonl --model .", "model.safetensors: damaged model"),
         ("predict missing.jsonl", "missing.jsonl"),
         ("eval bad.jsonl", "bad.jsonl: line 2: missing field `outputs`"),

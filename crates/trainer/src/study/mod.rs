@@ -9,12 +9,13 @@ mod tables;
 use std::path::{Path, PathBuf};
 
 use latchwork_data::Fingerprint;
+use latchwork_spec::input;
 use latchwork_verify::Verifier;
 use serde::{Deserialize, Serialize};
 
 pub use self::html::html_report;
 use crate::folder::{Folder, decoded};
-use crate::{Arithmetic, Entry, Error, Judge, Plan, Report, Run, Samples, Select, Setup, Start, evaluate};
+use crate::{Arithmetic, Cluster, Entry, Error, Judge, Plan, Report, Run, Samples, Select, Setup, Start, evaluate};
 
 const RESULTS: &str = "study.json";
 
@@ -61,7 +62,8 @@ pub struct Scale {
 impl Scale {
     /// Reads a TOML file.
     pub fn read(file: &Path) -> Result<Self, Error> {
-        let scale: Self = decoded(file, |bytes| toml::from_slice(bytes))?;
+        let text = input::text(file).map_err(|cause| Error::file(file, cause))?;
+        let scale: Self = toml::from_str(&text).map_err(|cause| Error::file(file, cause))?;
         let counts = [scale.seeds.len(), scale.stages.len(), scale.widths.len()];
         if counts.iter().chain(&scale.widths).any(|&count| count == 0) {
             return Err(Error::file(file, "a study needs a seed, a stage, and widths of 1 or more"));
@@ -139,6 +141,8 @@ pub struct Study<'a> {
     pub arithmetic: Arithmetic,
     /// The checker.
     pub verifier: &'a dyn Verifier,
+    /// The ranks that share each run and evaluation.
+    pub cluster: Cluster,
 }
 
 impl Study<'_> {
@@ -148,12 +152,13 @@ impl Study<'_> {
         folder: &Path,
         mut train: impl FnMut(&str, u32, &mut Run) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (folder, scale) = (Folder::claim(folder)?, self.scale.clone());
+        let (folder, scale) = (Folder::claim(folder, self.cluster)?, self.scale.clone());
         let sets = [&self.labelled, &self.open].into_iter().chain(self.tests.iter().map(|(_, samples)| samples));
         let (data, file) = (Vec::from_iter(sets.map(Samples::checksum)), folder.path.join(RESULTS));
         let mut results = Results { scale, data, findings: Vec::new() };
-        if file.exists() {
-            let earlier: Results = decoded(&file, |bytes| serde_json::from_slice(bytes))?;
+        let read =
+            || file.exists().then(|| decoded(&file, |bytes| serde_json::from_slice::<Results>(bytes))).transpose();
+        if let Some(earlier) = self.cluster.on_root(read)? {
             if (&earlier.scale, &earlier.data) != (&results.scale, &results.data) {
                 return Err(Error::OtherRun { folder: folder.path, differs: "scale or data set" });
             }
@@ -161,7 +166,7 @@ impl Study<'_> {
         }
         let mut excluded = Vec::new();
         for (_, samples) in &self.tests {
-            excluded.extend(samples.map(|_, sample| Ok(Fingerprint::of(&sample.spec)))?);
+            excluded.extend(samples.map(self.cluster, |_, sample| Ok(Fingerprint::of(&sample.spec)))?);
         }
         let experiments = self.scale.seeds.iter().flat_map(|&seed| self.scale.experiments(seed));
         for experiment in experiments.skip(results.findings.len()) {
@@ -171,6 +176,7 @@ impl Study<'_> {
                 excluded: excluded.clone(),
                 start: experiment.from.as_ref().map_or(Start::Planned, |from| Start::Folder(path(from))),
                 arithmetic: self.arithmetic,
+                cluster: self.cluster,
                 ..Setup::new(experiment.plan.clone(), &self.labelled, self.verifier)
             };
             let mut run = Run::open(setup, &path(&experiment.name))?;
@@ -178,7 +184,10 @@ impl Study<'_> {
             let (judge, mut reports) = (Judge::new(self.verifier, experiment.plan.check_seconds), Vec::new());
             for (name, samples) in self.tests.iter().filter(|_| experiment.is_evaluated) {
                 let samples = samples.spread(self.scale.specs.unwrap_or(usize::MAX));
-                reports.push((name.clone(), evaluate(run.model(), &samples, &judge, &self.scale.widths, || ())?));
+                reports.push((
+                    name.clone(),
+                    evaluate(run.model(), &samples, &judge, &self.scale.widths, self.cluster, || ())?,
+                ));
             }
             results.findings.push(Finding { experiment, log: run.log().into(), reports });
             folder.replace(RESULTS, serde_json::json!(results).to_string().as_bytes())?;

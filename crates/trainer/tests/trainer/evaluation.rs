@@ -16,7 +16,9 @@ use crate::{DELAY, HIGH, Stalling, WIRE, mixed, plan, record, samples, t5_plan};
 #[test]
 fn the_common_circuits_are_rated_by_verdict_and_size() {
     let common = CommonCircuits::of(&mixed()).unwrap();
-    let report = evaluate(&common, &mixed(), &Judge::new(&Native::default(), 60.), &[1, 2, 4], || ()).unwrap();
+    let report =
+        evaluate(&common, &mixed(), &Judge::new(&Native::default(), 60.), &[1, 2, 4], Default::default(), || ())
+            .unwrap();
     let groups = report.groups();
     let groups: Vec<_> = groups.iter().map(|group| (group.name, group.specs, &group.passed[..])).collect();
     let expected: [(_, _, &[usize]); 5] = [
@@ -29,7 +31,8 @@ fn the_common_circuits_are_rated_by_verdict_and_size() {
     assert_eq!(groups, expected);
     assert!(report.to_string().contains("| realizable   |     4 |    50.0 (15.0-85.0) |    75.0 (30.1-95.4) |"));
 
-    let stalled = evaluate(&common, &mixed(), &Judge::new(&Stalling(None), 60.), &[2], || ()).unwrap();
+    let stalled =
+        evaluate(&common, &mixed(), &Judge::new(&Stalling(None), 60.), &[2], Default::default(), || ()).unwrap();
     assert_eq!((stalled.all().passed[0], stalled.undecided()), (0, 10));
 
     let wider = Spec::from_formula("G g", [""; 0], ["g", "h"]).unwrap();
@@ -42,7 +45,9 @@ fn a_right_circuit_need_not_be_the_label_and_may_be_smaller() {
     let common = CommonCircuits::of(&samples(&[record("true", true, DELAY), record("true", true, HIGH)])).unwrap();
     let best_known = record("G (r -> F g)", true, WIRE).replacen('{', "{\"best_known_size\":0,", 1);
     let set = samples(&[record("G (r -> X g)", true, DELAY), best_known]);
-    let all = evaluate(&common, &set, &Judge::new(&Native::default(), 60.), &[1, 2], || ()).unwrap().all();
+    let all = evaluate(&common, &set, &Judge::new(&Native::default(), 60.), &[1, 2], Default::default(), || ())
+        .unwrap()
+        .all();
     assert_eq!((&all.passed[..], &all.syntactic[..]), (&[2, 2][..], &[1, 1][..]));
     let ratios =
         [all.size_to_label, all.size_to_best].concat().into_iter().map(|ratio| format!("{:.2}", ratio.unwrap().value));
@@ -72,8 +77,15 @@ fn a_study_resumes_and_reports_every_table_and_figure() {
             Scale { title, seeds, stages, baseline: 3, widths, specs: None, supervised: plan.clone(), feedback: plan };
         let tests =
             vec![("own".into(), samples(&[record("G (r -> X X g)", true, DELAY), record("G (r <-> g)", true, WIRE)]))];
-        let mut study =
-            Study { scale, labelled: mixed(), open: mixed(), tests, arithmetic: Default::default(), verifier: &native };
+        let mut study = Study {
+            scale,
+            labelled: mixed(),
+            open: mixed(),
+            tests,
+            arithmetic: Default::default(),
+            verifier: &native,
+            cluster: Default::default(),
+        };
         let mut runs = 0;
         let mut train = |_: &str, _, run: &mut Run| {
             runs += 1;

@@ -95,7 +95,7 @@ fn records_that_are_too_long_or_excluded_are_counted() {
     let excluded = vec![Fingerprint::of(&samples(&[record("G g & G (!r -> g)", true, HIGH)]).get(0).unwrap().spec)];
     let run = finished(Setup { excluded, ..Setup::new(plan(30), &data, &native) }, folder.path());
     assert_eq!(run.census(), Census { labelled: 1, open: 0, unfit: 1, excluded: 1 });
-    let report = evaluate(run.model(), &data, &Judge::new(&native, 60.), &[4], || ()).unwrap();
+    let report = evaluate(run.model(), &data, &Judge::new(&native, 60.), &[4], Default::default(), || ()).unwrap();
     assert_eq!((report.all().specs, report.all().passed[0], report.unfit()), (3, 2, 1));
 }
 
@@ -110,7 +110,7 @@ fn a_bad_record_is_located() {
         (good.replacen('{', "{\"latchwork_format\":2,", 1), "format version 2"),
         (good[..30].to_owned(), "EOF"),
     ] {
-        let message = Samples::parse("set.jsonl", &format!("{good}\n{bad}")).get(1).unwrap_err().to_string();
+        let message = Samples::parse("set.jsonl", &format!("{good}\n{bad}")).unwrap().get(1).unwrap_err().to_string();
         assert!(message.starts_with("set.jsonl: line 3: ") && message.contains(cause), "{message}");
     }
 }

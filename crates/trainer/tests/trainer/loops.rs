@@ -52,8 +52,10 @@ fn learned(
 fn supervision_teaches_both_models_both_verdicts_and_saves_them() {
     for plan in [plan(150), t5_plan(250)] {
         let (native, folder) = (Native::default(), tempdir().unwrap());
-        let passed =
-            |model| evaluate(&model, &mixed(), &Judge::new(&native, 60.), &[1], || ()).unwrap().all().passed[0];
+        let passed = |model| {
+            evaluate(&model, &mixed(), &Judge::new(&native, 60.), &[1], Default::default(), || ()).unwrap().all().passed
+                [0]
+        };
         Run::open(Setup::new(plan.clone(), &mixed(), &native), folder.path()).unwrap();
         assert!(passed(read_model(folder.path()).unwrap()) < 4);
         finished(Setup::new(plan, &mixed(), &native), folder.path());

@@ -26,7 +26,7 @@ fn record(guarantee: &str, realizable: bool, circuit: &str) -> String {
 }
 
 fn samples(records: &[String]) -> Samples {
-    Samples::parse("set.jsonl", &records.concat())
+    Samples::parse("set.jsonl", &records.concat()).unwrap()
 }
 
 fn mixed() -> Samples {
