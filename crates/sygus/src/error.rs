@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use latchwork_budget::Limit;
 
 use crate::Sort;
+use crate::limits::MAX_WIDTH;
 
 /// Why a problem could not be read, built or worked on.
 #[derive(Debug, thiserror::Error)]
@@ -35,16 +36,25 @@ pub enum Error {
         /// What went wrong.
         message: String,
     },
+    /// The ranks of an MPI job cannot work together.
+    #[error(transparent)]
+    Cluster(#[from] latchwork_cluster::Error),
 }
 
 impl Error {
     pub(crate) fn arguments(function: impl Display, sorts: &[Sort]) -> Self {
-        let sorts: Vec<_> = sorts.iter().map(Sort::to_string).collect();
+        const SHOWN: usize = 20;
+        let more = (sorts.len() > SHOWN).then(|| "...".into());
+        let sorts: Vec<_> = sorts.iter().take(SHOWN).map(Sort::to_string).chain(more).collect();
         Self::IllFormed(format!("`{function}` cannot be applied to ({})", sorts.join(" ")))
     }
 
     pub(crate) fn mismatch(expected: Sort, found: Sort) -> Self {
         Self::IllFormed(format!("expected a term of sort {expected}, found one of sort {found}"))
+    }
+
+    pub(crate) fn width() -> Self {
+        Self::IllFormed(format!("a width must be from 1 to {MAX_WIDTH}"))
     }
 
     pub(crate) fn file(path: &std::path::Path, cause: impl Display) -> Self {

@@ -1,20 +1,43 @@
 //! Files, with their paths in every error.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use latchwork_cluster::Cluster;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-pub(crate) fn read(path: &Path) -> Result<String, Error> {
-    fs::read_to_string(path).map_err(|cause| Error::file(path, cause))
+use crate::Error;
+use crate::limits::MAX_BYTES;
+
+/// The path that stands for standard input.
+const STDIN: &str = "-";
+
+/// The text of a file of at most `limit` bytes, without a byte-order mark.
+fn read(path: &Path, limit: usize) -> Result<String, Error> {
+    let failed = |cause| Error::file(path, cause);
+    let input: Box<dyn Read> =
+        if path == STDIN { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+    let mut bytes = Vec::new();
+    if input.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).map_err(failed)? > limit {
+        return Err(Error::file(path, format!("the file has more than {limit} bytes")));
+    }
+    let text =
+        str::from_utf8(&bytes).map_err(|cause| Error::file(path, format!("save the file as UTF-8 ({cause})")))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 /// Reads and parses a file.
 pub(crate) fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<T, Error> {
-    parse(&read(path)?).map_err(|error| match error {
+    parse(&read(path, MAX_BYTES)?).map_err(|error| match error {
         Error::Syntax { line, column, message, .. } => Error::Syntax { path: Some(path.into()), line, column, message },
         other => other,
     })
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T, Error> {
+    serde_json::from_str(&read(path, limit)?).map_err(|cause| Error::file(path, cause))
 }
 
 /// Writes a file as a whole or not at all, making its folder if need be.
@@ -27,15 +50,44 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
         .map_err(|e| Error::file(path, e))
 }
 
-/// The given files, and those with `extension` below the given folders in the order of their names.
-pub(crate) fn find(roots: &[PathBuf], extension: &str) -> Result<Vec<PathBuf>, Error> {
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    write(path, &serde_json::to_string(value).map_err(|cause| Error::file(path, cause))?)
+}
+
+/// One of many input files.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Source {
+    /// The name of the file, without its folder and extension.
+    pub stem: String,
+    pub text: String,
+}
+
+/// The given files, and those with `extension` below the given folders in the order of their names. The root rank reads
+/// them for all, and stops at the first that `parse` refuses.
+pub(crate) fn sources<T>(
+    cluster: Cluster,
+    roots: &[PathBuf],
+    extension: &str,
+    parse: impl Fn(&str) -> Result<T, Error>,
+) -> Result<Vec<Source>, Error> {
+    let source = |path: &PathBuf| {
+        let text = load(path, |text| parse(text).map(|_| text.into()))?;
+        Ok(Source { stem: path.file_stem().unwrap_or_default().to_string_lossy().into(), text })
+    };
+    cluster.on_root(|| find(roots, extension)?.iter().map(source).collect())
+}
+
+fn find(roots: &[PathBuf], extension: &str) -> Result<Vec<PathBuf>, Error> {
     let mut found = Vec::new();
     for root in roots {
+        if !root.is_dir() || root == STDIN {
+            found.push(root.clone());
+            continue;
+        }
         for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name() {
             let entry = entry.map_err(|cause| Error::file(root, cause))?;
-            if entry.file_type().is_file()
-                && (entry.depth() == 0 || entry.path().extension() == Some(extension.as_ref()))
-            {
+            let is_wanted = entry.path().extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+            if is_wanted && entry.file_type().is_file() {
                 found.push(entry.into_path());
             }
         }

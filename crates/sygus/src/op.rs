@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-/// The widest bit-vector that is accepted.
-pub(crate) const MAX_WIDTH: u32 = 1 << 16;
+use crate::limits::MAX_WIDTH;
 
 /// The type of a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,5 @@
 //! The judge of candidates: known counterexamples first, then further points, and Z3 only for the survivors.
 
-use std::path::Path;
-
 use num_bigint::{BigInt, BigUint};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -10,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::clock::Clock;
 use crate::eval::{Pool, Program};
-use crate::spec::{Point, Spec};
+use crate::spec::{Point, Spec, affordable_points};
 use crate::term::kind;
 use crate::z3::{Sat, Z3};
 use crate::{Op, Sort, Term, Undecided, Value};
@@ -56,10 +54,14 @@ impl Trial {
     /// The positions of the points at which `bodies` fail.
     pub fn failures(&mut self, pool: &mut Pool, bodies: &[Term]) -> Vec<usize> {
         let mut bodies: Vec<_> = bodies.iter().map(|body| Program::of_body(body, pool)).collect();
-        self.program.resume(pool, |pool, call, out| {
-            out.copy_from_slice(bodies[call.function].load(pool, out.len(), |position| call.arg(position)).result());
-        });
-        self.program.result().iter().enumerate().filter(|&(_, &holds)| holds == 0).map(|(lane, _)| lane).collect()
+        self.program
+            .resume_with(pool, &mut bodies)
+            .result()
+            .iter()
+            .enumerate()
+            .filter(|&(_, &holds)| holds == 0)
+            .map(|(lane, _)| lane)
+            .collect()
     }
 
     /// The steps in one evaluation.
@@ -90,7 +92,7 @@ pub(crate) struct Oracle<'a> {
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(spec: &'a Spec, z3: &Path, seed: u64) -> Self {
+    pub fn new(spec: &'a Spec, z3: Z3, seed: u64) -> Self {
         let mut pool = Pool::default();
         // Clauses with quantifiers are left to Z3.
         let clauses = spec.formula.operands(Op::And).into_iter().filter(|clause| !clause.has(kind::QUANTIFIER));
@@ -102,12 +104,12 @@ impl<'a> Oracle<'a> {
         let mut points = spec.domain.clone().unwrap_or_else(|| {
             let constants = spec.constants();
             let point = |_| spec.variables.iter().map(|var| random_value(var.sort(), &constants, &mut rng)).collect();
-            (0..RANDOM_POINTS).map(point).collect()
+            (0..RANDOM_POINTS.min(affordable_points(&spec.formula))).map(point).collect()
         });
         points.shuffle(&mut rng);
         reserve.add(&mut pool, points);
         known.add(&mut pool, []);
-        Self { spec, pool, z3: Z3::new(z3), known, reserve, batch: 1, proved: None, in_doubt: false }
+        Self { spec, pool, z3, known, reserve, batch: 1, proved: None, in_doubt: false }
     }
 
     /// Starts the known points with some of the reserve.
@@ -140,7 +142,7 @@ impl<'a> Oracle<'a> {
         }
         let decided = self.is_native() && evaluable && !self.pool.guessed && !self.pool.overflowed;
         if !decided && self.spec.examples().is_none() {
-            match self.z3.check(&self.spec.formula.with_bodies(bodies).negated(), &self.spec.variables, clock)? {
+            match self.z3.check(&self.spec.formula.with_bodies(bodies)?.negated(), &self.spec.variables, clock)? {
                 Sat::No => {}
                 Sat::Unknown => return Ok(self.doubt()),
                 Sat::Yes(point) => {
@@ -156,8 +158,7 @@ impl<'a> Oracle<'a> {
             }
         }
         if let Some(original) = &self.spec.original {
-            let mut second = Oracle::new(original, Path::new(""), 0);
-            std::mem::swap(&mut second.z3, &mut self.z3);
+            let mut second = Oracle::new(original, self.z3.take(), 0);
             let confirmed = second.accepts(bodies, clock);
             self.z3 = second.z3;
             if !confirmed? {

@@ -4,9 +4,12 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::syntax::{self, print};
-use crate::term::{Definition, Head, MAX_DEPTH, kind};
-use crate::{Error, Grammar, Op, Sort, Term, files};
+use rustc_hash::FxHashSet;
+
+use crate::limits::{Expansion, MAX_FUNCTIONS, MAX_WIDTH};
+use crate::syntax::{self, answer};
+use crate::term::{Definition, Head, kind};
+use crate::{Error, Grammar, Op, Sort, Term, files, threads};
 
 /// A function to be synthesised.
 #[derive(Clone, Debug)]
@@ -28,7 +31,7 @@ impl Function {
         if sorts != self.params {
             return Err(Error::arguments(&self.name, &sorts));
         }
-        Ok(Term::new(Head::Unknown(self.index), args, self.sort))
+        Term::new(Head::Unknown(self.index), args, self.sort).unless_too_deep()
     }
 
     /// The name of the function.
@@ -38,11 +41,6 @@ impl Function {
 
     pub(crate) fn param_terms(&self) -> Vec<Term> {
         self.params.iter().enumerate().map(|(position, &sort)| Term::param(position, sort)).collect()
-    }
-
-    /// Whether `body` is in the grammar, and free of quantifiers and of variables other than the parameters.
-    pub(crate) fn admits(&self, body: &Term) -> bool {
-        !body.has(kind::FOREIGN) && body.sort() == self.sort && self.grammar.as_ref().is_none_or(|g| g.derives(body))
     }
 }
 
@@ -54,6 +52,7 @@ pub struct Problem {
     pub(crate) var_names: Vec<String>,
     pub(crate) definitions: Vec<Arc<Definition>>,
     pub(crate) sort_names: Vec<(String, Sort)>,
+    pub(crate) expansion: Expansion,
     assumptions: Vec<Term>,
     constraints: Vec<Term>,
 }
@@ -66,22 +65,22 @@ impl Problem {
 
     /// Reads SyGuS-IF 2.1, 2.0 or 1.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        crate::with_stack(|| syntax::read_problem(text))
+        threads::with_stack(|| syntax::read_problem(text))
     }
 
-    /// Reads a file of SyGuS-IF.
+    /// Reads a file of SyGuS-IF. The path `-` is standard input.
     pub fn load(path: &Path) -> Result<Self, Error> {
         files::load(path, Self::parse)
     }
 
-    /// Reads a file as [`Self::parse_solution`] does.
+    /// Reads a file as [`Self::parse_solution`] does. The path `-` is standard input.
     pub fn load_solution(&self, path: &Path) -> Result<Solution, Error> {
         files::load(path, |text| self.parse_solution(text))
     }
 
     /// Reads `define-fun`s for all functions of this problem, with or without parentheses around them.
     pub fn parse_solution(&self, text: &str) -> Result<Solution, Error> {
-        crate::with_stack(|| Ok(Solution::new(self, syntax::read_bodies(self, text)?)))
+        threads::with_stack(|| syntax::read_solution(self, text))
     }
 
     /// Adds a function to be synthesised. Without a grammar, any term will do.
@@ -92,6 +91,15 @@ impl Problem {
         sort: Sort,
         grammar: Option<&Grammar>,
     ) -> Result<Function, Error> {
+        let mut seen = FxHashSet::default();
+        let is_fresh = self.functions.iter().all(|other| other.name != name) && !name.contains('|');
+        if self.functions.len() == MAX_FUNCTIONS {
+            return Err(Error::IllFormed(format!("there are more than {MAX_FUNCTIONS} functions to be synthesised")));
+        } else if !is_fresh || params.iter().any(|(param, _)| param.contains('|') || !seen.insert(param)) {
+            return Err(Error::IllFormed(format!("`{name}` or one of its parameters is declared twice, or holds `|`")));
+        } else if !params.iter().map(|&(_, sort)| sort).chain([sort]).all(is_supported) {
+            return Err(Error::width());
+        }
         let mut function = Function {
             index: self.functions.len(),
             name: name.into(),
@@ -104,13 +112,13 @@ impl Problem {
             if grammar.symbols.first().map(|start| start.sort) != Some(sort) {
                 return Err(Error::IllFormed(format!("the start symbol of `{name}` must have the sort {sort}")));
             }
-            let own = function.param_terms();
+            let own: FxHashSet<_> = function.param_terms().into_iter().collect();
             let patterns = grammar.symbols.iter().flat_map(|symbol| &symbol.rules).map(|rule| &rule.pattern);
             let mut symbols = patterns.filter(|pattern| pattern.has(kind::PARAM)).flat_map(Term::subterms);
             if symbols.any(|term| matches!(term.head(), Head::Param(_)) && !own.contains(term)) {
                 return Err(Error::IllFormed(format!("the grammar uses a parameter that `{name}` does not have")));
             }
-            function.grammar = Some(Arc::new(grammar.normalised()));
+            function.grammar = Some(Arc::new(grammar.normalised(&mut self.expansion)?));
         }
         self.functions.push(function.clone());
         Ok(function)
@@ -141,9 +149,9 @@ impl Problem {
         &self.functions
     }
 
-    fn validate(&self, formula: &Term) -> Result<(), Error> {
+    fn validate(&mut self, formula: &Term) -> Result<(), Error> {
         let foreign = |term: &Term| match *term.head() {
-            Head::Var(number) => number >= self.var_names.len(),
+            Head::Var(number) => number >= self.var_names.len() || !is_supported(term.sort()),
             Head::Unknown(index) => self.functions.get(index).is_none_or(|function| {
                 function.sort != term.sort() || !term.args().iter().map(Term::sort).eq(function.params.iter().copied())
             }),
@@ -151,13 +159,20 @@ impl Problem {
         };
         if formula.sort() != Sort::Bool {
             Err(Error::mismatch(Sort::Bool, formula.sort()))
-        } else if formula.depth() > MAX_DEPTH {
-            Err(Error::IllFormed(format!("a term is nested more than {MAX_DEPTH} deep")))
         } else if formula.has(kind::PARAM | kind::HOLE) || formula.subterms().into_iter().any(foreign) {
             Err(Error::IllFormed("a constraint may use only the variables and functions of its problem".into()))
         } else {
-            Ok(())
+            self.expansion.add(formula.expansion_cost())
         }
+    }
+
+    /// Whether `body` is in the grammar of `function`, can be written down, and is free of quantifiers and of
+    /// variables other than the parameters.
+    pub(crate) fn admits(&self, function: &Function, body: &Term) -> bool {
+        !body.has(kind::FOREIGN)
+            && body.sort() == function.sort
+            && function.grammar.as_ref().is_none_or(|grammar| grammar.derives(body))
+            && answer::hidden_symbol(self, function, body).is_none()
     }
 
     /// What has to be valid, expanded.
@@ -165,6 +180,10 @@ impl Problem {
         let required = Term::junction(Op::And, self.constraints.iter().cloned());
         Term::junction(Op::Or, self.assumptions.iter().map(Term::negated).chain([required])).expand()
     }
+}
+
+fn is_supported(sort: Sort) -> bool {
+    sort.bits().is_none_or(|width| (1..=MAX_WIDTH).contains(&width))
 }
 
 /// A body for each function of a problem. It is displayed as SyGuS 2.1 has it: `define-fun`s in parentheses.
@@ -177,10 +196,9 @@ pub struct Solution {
 }
 
 impl Solution {
-    pub(crate) fn new(problem: &Problem, bodies: Vec<Term>) -> Self {
-        let definitions = problem.functions.iter().zip(&bodies).map(|(f, body)| print::definition(problem, f, body));
-        let text = format!("(\n{})", definitions.map(|line| line + "\n").collect::<String>());
-        Self { text, signatures: problem.functions.iter().map(|function| function.params.clone()).collect(), bodies }
+    pub(crate) fn new(problem: &Problem, bodies: Vec<Term>) -> Result<Self, Error> {
+        let signatures = problem.functions.iter().map(|function| function.params.clone()).collect();
+        Ok(Self { text: answer::write(problem, &bodies)?, signatures, bodies })
     }
 
     /// The bodies, in the order of [`Problem::functions`].

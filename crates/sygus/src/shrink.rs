@@ -12,11 +12,17 @@ const MAX_LEAVES: usize = 12;
 pub(crate) fn shrink(problem: &Problem, bodies: Vec<Term>, oracle: &mut Oracle, clock: &Clock) -> Vec<Term> {
     let mut best = bodies.clone();
     // Running out of time ends the shrinking and nothing else.
-    _ = problem.functions.iter().try_for_each(|function| shrink_one(function, &mut best, oracle, clock));
+    _ = problem.functions.iter().try_for_each(|function| shrink_one(problem, function, &mut best, oracle, clock));
     if oracle.is_native() && !oracle.accepts(&best, clock).unwrap_or(false) { bodies } else { best }
 }
 
-fn shrink_one(function: &Function, best: &mut [Term], oracle: &mut Oracle, clock: &Clock) -> Result<(), Undecided> {
+fn shrink_one(
+    problem: &Problem,
+    function: &Function,
+    best: &mut [Term],
+    oracle: &mut Oracle,
+    clock: &Clock,
+) -> Result<(), Undecided> {
     let index = function.index;
     let rules = function.grammar.iter().flat_map(|grammar| &grammar.symbols).flat_map(|symbol| &symbol.rules);
     let mut leaves = function.param_terms();
@@ -38,7 +44,7 @@ fn shrink_one(function: &Function, best: &mut [Term], oracle: &mut Oracle, clock
             candidate[index] = body.substitute([(part.clone(), smaller)]);
             // Where evaluation decides, the one full judgement comes at the end.
             if oracle.refute_natively(&candidate).is_none()
-                && function.admits(&candidate[index])
+                && problem.admits(function, &candidate[index])
                 && (oracle.is_native() || oracle.accepts(&candidate, clock)?)
             {
                 best[index] = candidate.swap_remove(index);

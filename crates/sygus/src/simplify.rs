@@ -6,6 +6,9 @@ use crate::eval::{Pool, Program};
 use crate::linear::Linear;
 use crate::{Op, Sort, Term};
 
+/// The bytes in the largest constant that replaces a term. Doubling soon makes one far longer than its term.
+const MAX_FOLDED: usize = 1 << 13;
+
 /// Folds constants, flattens connectives and drops what cannot matter.
 pub(crate) fn simplify(term: &Term) -> Term {
     let mut pool = Pool::default();
@@ -36,7 +39,12 @@ fn step(term: Term, pool: &mut Pool) -> Term {
     if args.iter().all(|arg| arg.value().is_some()) {
         (pool.guessed, pool.overflowed) = (false, false);
         let word = Program::new(&term, pool, |_| 0).load(pool, 1, |_| &[]).result()[0];
-        return if pool.guessed || pool.overflowed { term } else { Term::constant(pool.value(term.sort(), word)) };
+        let value = pool.value(term.sort(), word);
+        return if pool.guessed || pool.overflowed || value.bytes() > MAX_FOLDED {
+            term
+        } else {
+            Term::constant(value)
+        };
     }
     match (op, args) {
         (Op::Not, [arg]) => arg.negated(),

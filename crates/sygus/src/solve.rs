@@ -13,10 +13,7 @@ use crate::shrink::shrink;
 use crate::spec::Spec;
 use crate::strategy::{Conclusion, Context, Strategy};
 use crate::z3::{Z3, find_z3};
-use crate::{Error, Guidance, Problem, Solution, Term, Undecided};
-
-/// The time that eliminating one quantifier from the constraints may take.
-const ELIMINATION_TIME: Duration = Duration::from_millis(400);
+use crate::{Error, Guidance, Problem, Solution, Term, Undecided, threads};
 
 /// Which strategies run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,12 +25,13 @@ pub enum Engine {
     Only(Strategy),
 }
 
-/// How to solve or check.
+/// How to solve, check, generate or train.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Which strategies run.
     pub engine: Engine,
-    /// How many strategies run at once. With one, they take turns.
+    /// How many strategies run at once; with one, they take turns. In generation and training, how many files are
+    /// worked on at once.
     pub threads: NonZeroUsize,
     /// Seeds the test points and the tree search.
     pub seed: u64,
@@ -71,14 +69,11 @@ pub enum Outcome {
 
 /// Solves a problem. No process or search is left running when this returns.
 pub fn solve(problem: &Problem, options: &Options, budget: &Budget) -> Result<Outcome, Error> {
-    let outcome = crate::with_stack(|| race(problem, &prepare(problem, options, budget)?, options, budget));
+    let outcome = threads::with_stack(|| {
+        let spec = Spec::prepare(problem, Z3::new(&options.z3), &Clock::alone(budget.clone()))?;
+        race(problem, &spec, options, budget)
+    });
     outcome.or_else(|reason| reason.unless_fatal().map(Outcome::Fail))
-}
-
-pub(crate) fn prepare(problem: &Problem, options: &Options, budget: &Budget) -> Result<Spec, Undecided> {
-    let mut z3 = Z3::new(&options.z3);
-    z3.patience = ELIMINATION_TIME;
-    Spec::prepare(problem, &mut z3, &Clock::alone(budget.clone()))
 }
 
 fn race(problem: &Problem, spec: &Spec, options: &Options, budget: &Budget) -> Result<Outcome, Undecided> {
@@ -91,7 +86,7 @@ fn race(problem: &Problem, spec: &Spec, options: &Options, budget: &Budget) -> R
     let run = |seat: usize, strategy: Strategy| {
         let clock = Clock::seated(shared.clone(), &scheduler, seat);
         clock.poll()?;
-        let mut oracle = Oracle::new(spec, &options.z3, options.seed);
+        let mut oracle = Oracle::new(spec, Z3::new(&options.z3), options.seed);
         let conclusion = strategy.run(&mut Context { problem, spec, options, clock: &clock, oracle: &mut oracle });
         tracing::debug!("{strategy} ended after {:.3?}: {:?}", clock.used(), conclusion.as_ref().map(|_| "decided"));
         let outcome = match conclusion {
@@ -99,7 +94,8 @@ fn race(problem: &Problem, spec: &Spec, options: &Options, budget: &Budget) -> R
             Ok(Conclusion::Candidate(bodies)) if is_solution(problem, &bodies, &mut oracle, &clock)? => {
                 shared.cancel();
                 let clock = Clock::alone(budget.clone().with_time(options.shrink_time));
-                Outcome::Solved(Solution::new(problem, shrink(problem, bodies, &mut oracle, &clock)), strategy)
+                let solution = Solution::new(problem, shrink(problem, bodies, &mut oracle, &clock));
+                Outcome::Solved(solution.map_err(|_| Undecided::GaveUp)?, strategy)
             }
             Ok(Conclusion::Candidate(_)) => return Err(Undecided::GaveUp),
             Err(reason) => return Err(reason),
@@ -110,7 +106,7 @@ fn race(problem: &Problem, spec: &Spec, options: &Options, budget: &Budget) -> R
     let results = std::thread::scope(|scope| {
         let start = |(seat, &(strategy, _))| {
             let (run, shared) = (&run, &shared);
-            crate::spawn(scope, move || {
+            threads::spawn(scope, move || {
                 // Without Z3 nothing can be proved, unless evaluation decides.
                 run(seat, strategy).inspect_err(|reason| {
                     if matches!(reason, Undecided::Z3Missing(_)) && spec.domain.is_none() {
@@ -120,7 +116,7 @@ fn race(problem: &Problem, spec: &Spec, options: &Options, budget: &Budget) -> R
             })
         };
         let threads: Vec<_> = entrants.iter().enumerate().map(start).collect();
-        threads.into_iter().map(crate::join).collect::<Vec<_>>()
+        threads.into_iter().map(threads::join).collect::<Vec<_>>()
     });
     let rank = |result: &Result<Outcome, Undecided>| match result {
         Ok(Outcome::Solved(solution, _)) => (0, solution.bodies.iter().map(|body| u64::from(body.size())).sum()),
@@ -137,6 +133,6 @@ fn race(problem: &Problem, spec: &Spec, options: &Options, budget: &Budget) -> R
 /// No strategy is trusted: this stands between each of them and the user.
 fn is_solution(problem: &Problem, bodies: &[Term], oracle: &mut Oracle, clock: &Clock) -> Result<bool, Undecided> {
     oracle.z3.patience = Duration::MAX;
-    Ok(problem.functions.iter().zip(bodies).all(|(function, body)| function.admits(body))
+    Ok(problem.functions.iter().zip(bodies).all(|(function, body)| problem.admits(function, body))
         && oracle.accepts(bodies, clock)?)
 }

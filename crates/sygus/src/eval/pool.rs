@@ -12,6 +12,10 @@ use crate::{Op, Sort, Value};
 /// The most bits in an integer, and characters in a string, that are computed.
 pub(super) const MAX_LENGTH: usize = 1 << 20;
 
+/// Values from this many bytes on count as large, and together they may take the second number of bytes.
+const LARGE: usize = 4096;
+const MAX_LARGE: usize = 1 << 27;
+
 /// An operator with at most three arguments, and the sorts that it needs to know.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operation {
@@ -39,14 +43,19 @@ pub(crate) struct Pool {
     numbers: Vec<BigInt>,
     number_words: FxHashMap<BigInt, u64>,
     number_bytes: usize,
+    large_bytes: usize,
     /// All strings, end to end. The word of a string is its offset times 2^24 plus its length.
     pub(super) chars: Vec<u32>,
     strings: HashTable<u64>,
     /// An integer was divided by zero, whose result SMT-LIB leaves open. One possible result was taken, so a formula
     /// that came out false is not valid, but one that came out true may not be valid either.
     pub guessed: bool,
-    /// A value outgrew [`MAX_LENGTH`] and was replaced, so results prove nothing.
+    /// A value was too large to keep and was replaced, so results prove nothing.
     pub overflowed: bool,
+}
+
+fn large(bytes: usize) -> usize {
+    if bytes >= LARGE { bytes } else { 0 }
 }
 
 #[inline]
@@ -84,6 +93,12 @@ impl Pool {
         4 * self.chars.capacity() + 9 * self.strings.capacity() + self.number_bytes
     }
 
+    fn has_room(&mut self, length: usize, bytes: usize) -> bool {
+        let fits = length <= MAX_LENGTH && self.large_bytes + large(bytes) <= MAX_LARGE;
+        self.overflowed |= !fits;
+        fits
+    }
+
     pub(super) fn int(&self, word: u64) -> BigInt {
         small(word).map_or_else(|| self.numbers[word as usize >> 1].clone(), BigInt::from)
     }
@@ -91,11 +106,11 @@ impl Pool {
     pub(super) fn int_word(&mut self, n: BigInt) -> u64 {
         if let Some(word) = n.to_i64().and_then(|n| n.checked_mul(2)) {
             return word as u64;
-        } else if n.bits() > MAX_LENGTH as u64 {
-            self.overflowed = true;
+        } else if !self.has_room(n.bits() as usize, n.bits() as usize / 8) {
             return 0;
         }
         *self.number_words.entry(n).or_insert_with_key(|n| {
+            self.large_bytes += large(n.bits() as usize / 8);
             self.number_bytes += 160 + n.bits() as usize / 4;
             self.numbers.push(n.clone());
             (self.numbers.len() as u64 - 1) << 1 | 1
@@ -123,14 +138,15 @@ impl Pool {
 
     /// The word of the characters appended since `start`, which are dropped again if the string is known.
     pub(super) fn finish_string(&mut self, start: usize) -> u64 {
-        if self.chars.len() - start > MAX_LENGTH {
-            self.overflowed = true;
+        let length = self.chars.len() - start;
+        if !self.has_room(length, 4 * length) {
             self.chars.truncate(start);
         }
         let word = self.substring_word(start..self.chars.len());
         if span(word).start != start {
             self.chars.truncate(start);
         }
+        self.large_bytes += large(4 * (self.chars.len() - start));
         word
     }
 

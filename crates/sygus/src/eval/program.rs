@@ -103,6 +103,13 @@ impl Program {
         self
     }
 
+    /// Computes the rest, with the compiled `bodies` answering the calls.
+    pub fn resume_with(&mut self, pool: &mut Pool, bodies: &mut [Self]) -> &mut Self {
+        self.resume(pool, |pool, call, out| {
+            out.copy_from_slice(bodies[call.function].load(pool, out.len(), |position| call.arg(position)).result());
+        })
+    }
+
     /// The value of the term in each lane.
     pub fn result(&self) -> &[u64] {
         &self.columns[self.columns.len() - self.lanes..]

@@ -5,6 +5,7 @@ use num_traits::Signed;
 
 use super::pool::{MAX_LENGTH, Pool, small, span, word_of};
 use crate::Op;
+use crate::term::MAX_CHAR;
 
 /// Where `needle` first occurs in `haystack`.
 #[inline]
@@ -94,7 +95,7 @@ impl Pool {
             Op::StrIsDigit => u64::from(matches!(self.string(a), [code] if is_digit(code))),
             Op::StrToCode => word_of(if let [code] = self.string(a) { i64::from(*code) } else { -1 }),
             Op::StrFromCode => match self.position(a) {
-                Some(code @ ..=0x2ffff) => self.string_word(&[code as u32]),
+                Some(code) if code <= MAX_CHAR as usize => self.string_word(&[code as u32]),
                 _ => 0,
             },
             _ => unreachable!("`{op}` is not an operator of strings"),

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::features::{BUCKETS, LEVELS, Sparse};
 
+/// The deepest tree whose nodes can be addressed.
+pub(super) const MAX_DEPTH: usize = 14;
 const LEARNING_RATE: f32 = 0.3;
 const REGULARISATION: f32 = 2.0;
 /// A split has to lower the loss by this much.
@@ -69,7 +71,9 @@ impl Forest {
             }
             Node::Leaf(score) => score.is_finite(),
         };
-        self.trees.iter().all(|tree| !tree.is_empty() && (0..tree.len()).all(|at| fits(tree, at)) && is_tree(tree))
+        self.trees.iter().all(|tree| {
+            (1..2 << MAX_DEPTH).contains(&tree.len()) && (0..tree.len()).all(|at| fits(tree, at)) && is_tree(tree)
+        })
     }
 
     #[inline]

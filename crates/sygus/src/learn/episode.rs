@@ -1,6 +1,6 @@
 //! One search on one problem, and the examples that it yields.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use latchwork_budget::Budget;
 use serde::{Deserialize, Serialize};
@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::features::{BUCKETS, Counts, Describer, LEVELS, Sparse};
 use crate::clock::Clock;
 use crate::oracle::Oracle;
-use crate::solve::prepare;
-use crate::strategy::tree_search::{Derivations, Trace, search};
+use crate::spec::Spec;
+use crate::strategy::derivations::Derivations;
+use crate::strategy::tree_search::{Trace, search};
 use crate::strategy::{Conclusion, Context};
+use crate::z3::Z3;
 use crate::{Error, Options, Problem};
 
 /// The value of a state is this to the power of its distance from the solution.
@@ -21,10 +23,19 @@ const VISIT_WEIGHT: f32 = 0.1;
 /// The most actions in one state that become examples.
 const MAX_ACTIONS: usize = 64;
 
+/// What one search may spend in training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effort {
+    /// This much time. The results vary with the machine and its load.
+    Time(Duration),
+    /// This many rollouts, rounded up to a multiple of 128, and a fixed count of Z3's steps for each question.
+    Rollouts(u64),
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Episode {
-    /// The time to a solution.
-    pub seconds: Option<f64>,
+    /// The seconds or the rollouts to a solution.
+    pub cost: Option<f64>,
     /// The steps in the solution's derivation.
     pub length: usize,
     pub spec: Sparse,
@@ -33,22 +44,28 @@ pub(super) struct Episode {
 }
 
 impl Episode {
-    pub fn play(problem: &Problem, options: &Options, time: Duration) -> Result<Self, Error> {
-        let (start, budget) = (Instant::now(), Budget::within(time));
-        let spec = match prepare(problem, options, &budget) {
+    pub fn play(problem: &Problem, options: &Options, effort: Effort) -> Result<Self, Error> {
+        let (budget, rollouts, mut z3) = match effort {
+            Effort::Time(time) => (Budget::within(time), u64::MAX, Z3::new(&options.z3)),
+            Effort::Rollouts(rollouts) => (Budget::unlimited(), rollouts, Z3::counting(&options.z3)),
+        };
+        let clock = &Clock::alone(budget);
+        let spec = match Spec::prepare(problem, z3.take(), clock) {
             Ok(spec) => spec,
             Err(reason) => return reason.unless_fatal().map(|_| Self::default()),
         };
-        let (clock, oracle) = (&Clock::alone(budget), &mut Oracle::new(&spec, &options.z3, options.seed));
+        let oracle = &mut Oracle::new(&spec, z3, options.seed);
         let derivations = Derivations::new(spec.search_grammars(problem));
-        let (conclusion, trace) = search(&mut Context { problem, spec: &spec, options, clock, oracle }, &derivations);
+        let (conclusion, trace) =
+            search(&mut Context { problem, spec: &spec, options, clock, oracle }, &derivations, rollouts);
+        let cost = if let Effort::Time(_) = effort { clock.used().as_secs_f64() } else { trace.rollouts as f64 };
         let solved = match conclusion {
             Ok(conclusion) => matches!(conclusion, Conclusion::Candidate(_)),
             Err(reason) => reason.unless_fatal().map(|_| false)?,
         };
         let describer = Describer::new(&derivations);
         let mut episode = Self {
-            seconds: solved.then(|| start.elapsed().as_secs_f64()),
+            cost: solved.then_some(cost),
             length: trace.path.len(),
             spec: describer.spec(problem, &spec).sparse(),
             ..Self::default()
@@ -64,7 +81,7 @@ impl Episode {
     }
 
     fn collect(&mut self, derivations: &Derivations, describer: &Describer, trace: &Trace) {
-        let solved = self.seconds.is_some();
+        let solved = self.cost.is_some();
         let mut counts = Counts::new();
         let mut describe = |state: &_| {
             describer.state(state, &mut counts);

@@ -8,7 +8,7 @@ use num_traits::Signed;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::spec::Spec;
-use crate::strategy::tree_search::{Action, Derivations, State};
+use crate::strategy::derivations::{Action, Derivations, State};
 use crate::term::Head;
 use crate::{Problem, Sort, Term};
 

@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::boost::Forest;
 use super::features::{Counts, Describer};
+use crate::limits::MAX_GUIDANCE_BYTES;
 use crate::spec::Spec;
-use crate::strategy::tree_search::{Action, Derivations, GrammarTree, State};
-use crate::{Error, Problem, Undecided};
+use crate::strategy::derivations::{Action, Derivations, State};
+use crate::strategy::tree_search::GrammarTree;
+use crate::{Error, Problem, Undecided, files};
 
 /// Before any learning, each hole lowers the value of a state by this factor.
 const HOLE_DISCOUNT: f32 = 0.95;
@@ -49,7 +51,7 @@ impl Guidance {
 
     /// Reads a file that training has written.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let guidance: Self = super::train::read_json(path)?;
+        let guidance: Self = files::read_json(path, MAX_GUIDANCE_BYTES)?;
         if guidance.models.iter().all(|models| models.policy.is_well_formed() && models.value.is_well_formed()) {
             Ok(guidance)
         } else {

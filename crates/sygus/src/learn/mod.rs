@@ -7,6 +7,7 @@ mod guidance;
 mod plot;
 mod train;
 
+pub use episode::Effort;
 pub(crate) use guidance::Adviser;
 pub use guidance::Guidance;
 pub use train::{Iteration, Training};

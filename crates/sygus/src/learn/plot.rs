@@ -4,10 +4,14 @@ use std::path::Path;
 
 use latchwork_plot::Curve;
 
-use super::train::Iteration;
+use super::{Effort, Iteration};
 use crate::{Error, files};
 
-pub(super) fn draw(folder: &Path, history: &[Iteration], seconds: f64) -> Result<(), Error> {
+pub(super) fn draw(folder: &Path, history: &[Iteration], effort: Effort) -> Result<(), Error> {
+    let (unit, limit) = match effort {
+        Effort::Time(time) => ("seconds", time.as_secs_f64()),
+        Effort::Rollouts(rollouts) => ("rollouts", rollouts as f64),
+    };
     let count = |times: &[Option<f64>]| times.iter().flatten().count() as f64;
     let per_iteration = |name: &str, set: fn(&Iteration) -> &[Option<f64>]| {
         (name.to_owned(), history.iter().enumerate().map(|(at, result)| (at as f64, count(set(result)))).collect())
@@ -18,14 +22,14 @@ pub(super) fn draw(folder: &Path, history: &[Iteration], seconds: f64) -> Result
 
     let over_time = |(at, result): (usize, &Iteration)| {
         let mut times: Vec<_> =
-            result.training.iter().chain(&result.held_out).flatten().map(|t| t.min(seconds)).collect();
+            result.training.iter().chain(&result.held_out).flatten().map(|t| t.min(limit)).collect();
         times.sort_by(f64::total_cmp);
-        let end = (seconds, times.len() as f64);
+        let end = (limit, times.len() as f64);
         let points = times.into_iter().zip(1..).map(|(time, solved)| (time, f64::from(solved)));
         (format!("iteration {at}"), points.chain([end]).collect())
     };
     let curves: Vec<_> = history.iter().enumerate().map(over_time).collect();
-    chart(&folder.join("solved-over-time.svg"), "seconds", &curves)
+    chart(&folder.join("solved-over-time.svg"), unit, &curves)
 }
 
 fn chart(path: &Path, x_label: &str, curves: &[Curve]) -> Result<(), Error> {

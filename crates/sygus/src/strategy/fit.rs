@@ -8,9 +8,10 @@ use num_traits::{One, Signed, Zero};
 use rustc_hash::FxHashMap;
 
 use crate::clock::Clock;
-use crate::grammar::bind;
+use crate::grammar::{NonTerminal, Rule, bind};
+use crate::limits::{MAX_DEPTH, MAX_PRODUCTION};
 use crate::linear::Linear;
-use crate::syntax::print::MAX_TREE;
+use crate::syntax::answer::MAX_TREE;
 use crate::{Grammar, Op, Problem, Sort, Term, Undecided};
 
 /// How many spellings of one term are tried.
@@ -26,7 +27,12 @@ pub(super) fn all(problem: &Problem, bodies: &[Term], clock: &Clock) -> Result<V
         let Some(grammar) = function.grammar.as_deref().filter(|grammar| !grammar.derives(body)) else {
             return Ok(body.clone());
         };
-        let expand = |symbol: &crate::grammar::NonTerminal| symbol.rules.iter().map(|r| r.pattern.expand()).collect();
+        // Matching walks a pattern as a tree, so a definition that is huge as one stays a call.
+        let pattern = |rule: &Rule| {
+            let expanded = rule.pattern.expand();
+            if expanded.size() <= MAX_PRODUCTION { expanded } else { rule.pattern.clone() }
+        };
+        let expand = |symbol: &NonTerminal| symbol.rules.iter().map(pattern).collect();
         let mut fitter = Fitter {
             grammar,
             patterns: grammar.symbols.iter().map(expand).collect(),
@@ -35,7 +41,7 @@ pub(super) fn all(problem: &Problem, bodies: &[Term], clock: &Clock) -> Result<V
             fuel: FUEL_PER_SUBTERM * (body.subterms().len() + 10),
             clock,
         };
-        let depth = (2 * body.depth() + EXTRA_DEPTH).min(crate::term::MAX_DEPTH);
+        let depth = (2 * body.depth() + EXTRA_DEPTH).min(MAX_DEPTH);
         fitter.fit(0, &body.expand(), depth)?.filter(|term| term.size() <= MAX_TREE).ok_or(Undecided::GaveUp)
     });
     fitted.collect()

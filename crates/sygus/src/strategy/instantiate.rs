@@ -12,6 +12,7 @@ use num_traits::{One, Signed};
 use rustc_hash::FxHashMap;
 
 use super::{Conclusion, Context, fit};
+use crate::limits::MAX_DEPTH;
 use crate::linear::Linear;
 use crate::simplify::{disjuncts, simplify, simplify_arithmetic};
 use crate::spec::{fresh, sole_calls};
@@ -68,7 +69,7 @@ pub(super) fn tabulate(context: &mut Context) -> Result<Conclusion, Undecided> {
         let equations = spec.variables.iter().zip(&values).map(|(var, value)| Term::binary(Op::Eq, var, value));
         (Term::junction(Op::And, equations), result)
     };
-    let rows = spec.examples().filter(|rows| rows.len() < crate::term::MAX_DEPTH as usize / 2);
+    let rows = spec.examples().filter(|rows| rows.len() < MAX_DEPTH as usize / 2);
     let cases: Vec<_> = rows.ok_or(Undecided::GaveUp)?.iter().map(case).collect();
     assemble(context, &spec.formula.calls(), &cases).map(Conclusion::Candidate)
 }

@@ -1,6 +1,7 @@
 //! The ways of solving a problem, and which of them suit which problem.
 
 mod circuit;
+pub(crate) mod derivations;
 mod enumerate;
 mod fit;
 mod horn;

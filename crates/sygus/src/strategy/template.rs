@@ -106,7 +106,7 @@ fn refine(
         }
         for lane in seen..points {
             context.clock.poll()?;
-            guesser.assume(&simplify(&at_point(context, lane).with_bodies(&linearised)));
+            guesser.assume(&simplify(&at_point(context, lane).with_bodies(&linearised)?));
         }
         seen = points;
         guesser.patience = context.clock.used() + Duration::from_millis(300);

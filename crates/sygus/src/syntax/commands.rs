@@ -1,9 +1,8 @@
 //! The commands of SyGuS-IF, of its answers, and of SMT-LIB scripts.
 
 use super::sexp::{Form, Sexp, error_after, parse};
-use super::terms::{Global, Reader, parameters};
-use crate::term::kind;
-use crate::{Error, Grammar, Op, Problem, Sort, Term};
+use super::terms::{Global, Reader};
+use crate::{Error, Op, Problem, Solution, Sort, Term};
 
 /// The logics that are read, after any of the prefixes `QF_`, `PBE_`, `Inv_` and `CHC_`. The competition's files often
 /// use more or less than they declare, so the logic restricts nothing.
@@ -32,6 +31,7 @@ pub(crate) fn read_problem(text: &str) -> Result<Problem, Error> {
             _ => reader.sygus_command(command)?,
         }
     }
+    tracing::debug!("the problem expands to {} symbols", reader.problem.expansion.0);
     if finished { Ok(reader.problem) } else { Err(error_after(text, "the problem ends without (check-synth)")) }
 }
 
@@ -39,24 +39,26 @@ pub(crate) fn read_problem(text: &str) -> Result<Problem, Error> {
 pub(crate) fn read_assertions(text: &str) -> Result<Term, Error> {
     let commands = parse(text)?;
     let mut reader = Reader::default();
-    let mut assertions = Vec::new();
     for command in &commands {
         match command.as_call() {
-            Some(("assert", [formula])) => assertions.push(reader.term_of(Sort::Bool, formula)?),
+            Some(("assert", [formula])) => {
+                let formula = reader.term_of(Sort::Bool, formula)?;
+                reader.problem.constrain(formula).map_err(|error| command.error(error))?;
+            }
             Some(("check-sat" | "exit", _)) => break,
             _ => reader.common_command(command)?,
         }
     }
-    Ok(Term::junction(Op::And, assertions).expand())
+    Ok(reader.problem.conjecture())
 }
 
-/// The bodies that an answer gives to the functions of `problem`.
-pub(crate) fn read_bodies(problem: &Problem, text: &str) -> Result<Vec<Term>, Error> {
+/// An answer to `problem`.
+pub(crate) fn read_solution(problem: &Problem, text: &str) -> Result<Solution, Error> {
     let forms = parse(text)?;
     // Solvers of version 1 put `unsat` first.
     let forms = &forms[usize::from(forms.first().and_then(Sexp::as_symbol) == Some("unsat"))..];
     let forms = match forms {
-        [only] if only.as_call().is_none() && only.as_symbol().is_none() => only.list()?,
+        [only] if only.as_call().is_none() && only.as_atom().is_none() => only.list()?,
         _ => forms,
     };
     let mut reader = Reader::for_replies(problem.var_names.len());
@@ -79,7 +81,8 @@ pub(crate) fn read_bodies(problem: &Problem, text: &str) -> Result<Vec<Term>, Er
         reader.define(name, params, &body)?;
     }
     let missing = |name| error_after(text, format!("the answer does not define `{name}`"));
-    bodies.into_iter().zip(&problem.functions).map(|(body, f)| body.ok_or_else(|| missing(&f.name))).collect()
+    let bodies = bodies.into_iter().zip(&problem.functions).map(|(body, f)| body.ok_or_else(|| missing(&f.name)));
+    Solution::new(problem, bodies.collect::<Result<_, _>>()?).map_err(|error| error_after(text, error))
 }
 
 impl<'a> Reader<'a> {
@@ -115,7 +118,7 @@ impl<'a> Reader<'a> {
                 self.problem.sort_names.push((name.into(), sort));
                 Ok(())
             }
-            Some((name, _)) => Err(command.error(format!("malformed or unsupported command `{name}`"))),
+            Some((name, _)) => Err(command.error(format!("malformed or unsupported command `{name:.80}`"))),
             None => Err(command.error("expected a command in parentheses")),
         }
     }
@@ -192,87 +195,6 @@ impl<'a> Reader<'a> {
         };
         let function = self.problem.synth_fun(name.symbol()?, &params, sort, grammar.as_ref());
         self.declare(name, Global::Unknown(function.map_err(|error| name.error(error))?))
-    }
-
-    /// Version 1 has no list of `declared` non-terminals, and starts at the one named `Start`.
-    fn grammar(
-        &mut self,
-        params: &[(&'a str, Sort)],
-        declared: Option<&Sexp<'a>>,
-        groups: &Sexp<'a>,
-    ) -> Result<Grammar, Error> {
-        let mut listed: Vec<(&str, Sort, &[Sexp])> = Vec::new();
-        for group in groups.list()? {
-            let [name, sort, productions] = group.list()? else {
-                return Err(group.error("expected (name sort (productions))"));
-            };
-            let symbol = name.symbol()?;
-            if listed.iter().any(|&(other, ..)| other == symbol) {
-                return Err(name.error(format!("`{symbol}` is declared twice")));
-            }
-            listed.push((symbol, self.sort(sort)?, productions.list()?));
-        }
-        match declared {
-            None => listed.sort_by_key(|&(name, ..)| name != "Start"),
-            Some(declared) => {
-                if !self.sorted_names(declared)?.into_iter().eq(listed.iter().map(|&(name, sort, _)| (name, sort))) {
-                    return Err(groups.error("the rules must list the declared non-terminals, in the same order"));
-                }
-            }
-        }
-        let mut grammar = Grammar::new();
-        let symbols: Vec<_> = listed.iter().map(|&(name, sort, _)| (name, grammar.nonterminal(sort))).collect();
-        let params = parameters(params);
-        // In version 1, a name that some production binds with `let` may be used in any other. As a variable it makes
-        // the grammar leave those productions out.
-        let mut scope = Vec::new();
-        for production in listed.iter().flat_map(|&(.., productions)| productions) {
-            if let Some(("let", [bindings, _])) = production.as_call() {
-                for binding in bindings.list()? {
-                    if let [name, sort, _] = binding.list()? {
-                        scope.push((name.symbol()?, self.problem.declare_var(name.symbol()?, self.sort(sort)?)));
-                    }
-                }
-            }
-        }
-        scope.extend(params.iter().chain(&symbols).cloned());
-        self.scoped(&scope, |reader| {
-            for ((_, symbol), &(.., productions)) in symbols.iter().zip(&listed) {
-                productions.iter().try_for_each(|sexp| reader.production(&mut grammar, symbol, &params, sexp))?;
-            }
-            Ok(grammar)
-        })
-    }
-
-    fn production(
-        &mut self,
-        grammar: &mut Grammar,
-        symbol: &Term,
-        params: &[(&'a str, Term)],
-        sexp: &Sexp<'a>,
-    ) -> Result<(), Error> {
-        let added = match sexp.as_call() {
-            Some((class @ ("Constant" | "Variable" | "InputVariable" | "LocalVariable"), [sort])) => {
-                let sort = self.sort(sort)?;
-                let mut alike = params.iter().filter(|(_, param)| param.sort() == sort);
-                match class {
-                    _ if sort != symbol.sort() => Err(Error::mismatch(symbol.sort(), sort)),
-                    "Constant" => grammar.produce_constants(symbol),
-                    "LocalVariable" => Ok(()),
-                    _ => alike.try_for_each(|(_, param)| grammar.produce(symbol, param)),
-                }
-            }
-            call => {
-                let production = self.term(sexp)?;
-                // Inlining would let the uses of one bound non-terminal differ.
-                if matches!(call, Some(("let", _))) && production.has(kind::HOLE) {
-                    grammar.partial = true;
-                    return Ok(());
-                }
-                grammar.produce(symbol, &production)
-            }
-        };
-        added.map_err(|error| sexp.error(error))
     }
 }
 

@@ -2,15 +2,23 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
+use std::sync::LazyLock;
 
 use num_traits::Signed;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::term::Head;
-use crate::{Function, Problem, Term, Value};
+use crate::{Term, Value, threads};
 
-/// An answer up to this size is written as a tree, which every reader of answers understands.
-pub(crate) const MAX_TREE: u32 = 200_000;
+/// The reserved words of SMT-LIB 2.6, and those that SyGuS-IF adds.
+const RESERVED: &str = "! _ as BINARY DECIMAL exists forall HEXADECIMAL lambda let match NUMERAL par STRING \
+    assert check-sat check-sat-assuming declare-const declare-datatype declare-datatypes declare-fun declare-sort \
+    define-fun define-fun-rec define-funs-rec define-sort echo exit get-assertions get-assignment get-info get-model \
+    get-option get-proof get-unsat-assumptions get-unsat-core get-value pop push reset reset-assertions set-info \
+    set-logic set-option assume chc-constraint check-synth Constant constraint declare-var inv-constraint set-feature \
+    synth-fun synth-inv Variable";
+/// What the names that `let` binds start with.
+pub(crate) const LET_PREFIX: &str = "_let_";
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -43,8 +51,14 @@ impl fmt::Display for Value {
 
 /// A name, between bars if it needs them.
 pub(crate) fn symbol(name: &str) -> Cow<'_, str> {
+    static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| RESERVED.split(' ').collect());
     let simple = name.chars().all(|c| c.is_ascii_alphanumeric() || "~!@$%^&*_-+=<>.?/".contains(c));
-    if simple && name.starts_with(|c: char| !c.is_ascii_digit()) { name.into() } else { format!("|{name}|").into() }
+    let numeric = name.strip_prefix('-').unwrap_or(name).starts_with(|c: char| c.is_ascii_digit());
+    if simple && !numeric && !name.is_empty() && !WORDS.contains(name) {
+        name.into()
+    } else {
+        format!("|{name}|").into()
+    }
 }
 
 /// The name by which Z3 knows a variable or function. The user's names never reach it, so none can clash with its own.
@@ -58,9 +72,9 @@ pub(crate) fn neutral_name(head: &Head) -> String {
     }
 }
 
-/// Writes `term`, naming its variables, parameters, holes and unknown functions by `name`. With `share`, repeated
-/// subterms are bound by `let`.
-pub(crate) fn term(term: &Term, name: &dyn Fn(&Head) -> String, share: bool) -> String {
+/// Writes `term`, naming its variables, parameters, holes and unknown functions by `name`. Given a prefix to
+/// `share` them under, repeated subterms are bound by `let`.
+pub(crate) fn term(term: &Term, name: &dyn Fn(&Head) -> String, share: Option<&str>) -> String {
     let mut printer = Printer { name, share, bound: FxHashMap::default(), text: String::new() };
     printer.scope(term);
     printer.text
@@ -68,7 +82,7 @@ pub(crate) fn term(term: &Term, name: &dyn Fn(&Head) -> String, share: bool) -> 
 
 /// Writes a term for Z3.
 pub(crate) fn smt(formula: &Term) -> String {
-    term(formula, &neutral_name, true)
+    term(formula, &neutral_name, Some(LET_PREFIX))
 }
 
 /// Writes `((name sort)...)`.
@@ -77,28 +91,20 @@ pub(crate) fn sorted_names(terms: &[Term], name: &dyn Fn(&Head) -> String) -> St
     format!("({})", pairs.join(" "))
 }
 
-/// Writes the `define-fun` that gives `function` its `body`.
-pub(crate) fn definition(problem: &Problem, function: &Function, body: &Term) -> String {
-    let name = |head: &Head| match *head {
-        Head::Param(position) => symbol(&function.param_names[position]).into(),
-        Head::Unknown(index) => symbol(&problem.functions[index].name).into(),
-        _ => neutral_name(head),
-    };
-    let repetitive = function.grammar.is_none() && body.size() as usize > 200 + 4 * body.subterms().len();
-    let text = term(body, &name, repetitive || body.size() > MAX_TREE);
-    let params = sorted_names(&function.param_terms(), &name);
-    format!("(define-fun {} {params} {} {text})", symbol(&function.name), function.sort)
-}
-
 impl fmt::Debug for Term {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::with_stack(|| term(self, &neutral_name, self.size() > 200)))
+        f.write_str(&threads::with_stack(|| term(self, &neutral_name, (self.size() > 200).then_some(LET_PREFIX))))
     }
+}
+
+/// Whether repeating the term could make the text far longer than the input.
+pub(super) fn is_long_constant(term: &Term) -> bool {
+    term.value().is_some_and(|value| value.bytes() > 1000)
 }
 
 struct Printer<'a> {
     name: &'a dyn Fn(&Head) -> String,
-    share: bool,
+    share: Option<&'a str>,
     bound: FxHashMap<&'a Term, usize>,
     text: String,
 }
@@ -106,12 +112,12 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     /// Writes a term whose subterms, up to the next quantifiers, may be bound at its root.
     fn scope(&mut self, root: &'a Term) {
-        let layers = if self.share { self.layers(root) } else { Vec::new() };
+        let layers = if self.share.is_some() { self.layers(root) } else { Vec::new() };
         for layer in &layers {
             self.text.push_str("(let (");
             let first = self.bound.len();
             for (&term, number) in layer.iter().zip(first..) {
-                self.text.push_str(&format!("(_let_{number} "));
+                _ = write!(self.text, "({}{number} ", self.share.unwrap_or_default());
                 self.write(term);
                 self.text.push(')');
             }
@@ -137,7 +143,8 @@ impl<'a> Printer<'a> {
         let mut needed = FxHashMap::<&Term, usize>::default();
         for term in subterms {
             let mut layer = term.args().iter().filter_map(|arg| needed.get(arg)).max().map_or(0, |&layer| layer);
-            if term.size() > 3 && uses.get(term).is_some_and(|&uses| uses > 1) && !self.bound.contains_key(term) {
+            let long = term.size() > 3 || is_long_constant(term);
+            if long && uses.get(term).is_some_and(|&uses| uses > 1) && !self.bound.contains_key(term) {
                 layers.resize(layers.len().max(layer + 1), Vec::new());
                 layers[layer].push(term);
                 layer += 1;
@@ -147,32 +154,43 @@ impl<'a> Printer<'a> {
         layers
     }
 
-    fn write(&mut self, term: &'a Term) {
-        if let Some(number) = self.bound.get(term) {
-            return self.text.push_str(&format!("_let_{number}"));
+    /// Recurses only at quantifiers: calls within calls make a term far deeper than any that is read.
+    fn write(&mut self, root: &'a Term) {
+        let mut open = Vec::from_iter(self.begin(root));
+        while let Some(args) = open.last_mut() {
+            if let Some(arg) = args.next() {
+                self.text.push(' ');
+                open.extend(self.begin(arg));
+            } else {
+                self.text.push(')');
+                open.pop();
+            }
         }
-        let args = term.args();
+    }
+
+    /// Writes a term up to its arguments, and returns them if it has any.
+    fn begin(&mut self, term: &'a Term) -> Option<std::slice::Iter<'a, Term>> {
+        if let Some(number) = self.bound.get(term) {
+            _ = write!(self.text, "{}{number}", self.share.unwrap_or_default());
+            return None;
+        }
+        let mut args = term.args();
         if !args.is_empty() {
             self.text.push('(');
         }
         match term.head() {
-            Head::Const(value) => self.text.push_str(&value.to_string()),
-            Head::Op(op) => self.text.push_str(&op.to_string()),
+            Head::Const(value) => _ = write!(self.text, "{value}"),
+            Head::Op(op) => _ = write!(self.text, "{op}"),
             Head::Defined(definition) => self.text.push_str(&symbol(&definition.name)),
             head @ (Head::Forall | Head::Exists) => {
                 let binder = if *head == Head::Forall { "forall" } else { "exists" };
-                self.text.push_str(&format!("{binder} {} ", sorted_names(&args[..args.len() - 1], self.name)));
-                self.scope(&args[args.len() - 1]);
-                return self.text.push(')');
+                let (body, variables) = args.split_last()?;
+                _ = write!(self.text, "{binder} {} ", sorted_names(variables, self.name));
+                self.scope(body);
+                args = &[];
             }
             head => self.text.push_str(&(self.name)(head)),
         }
-        for arg in args {
-            self.text.push(' ');
-            self.write(arg);
-        }
-        if !args.is_empty() {
-            self.text.push(')');
-        }
+        (!term.args().is_empty()).then(|| args.iter())
     }
 }

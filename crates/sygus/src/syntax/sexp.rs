@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::Error;
-use crate::term::MAX_DEPTH;
+use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_NAME};
 
 #[derive(Debug)]
 pub(crate) enum Form<'a> {
@@ -25,7 +25,7 @@ pub(crate) struct Sexp<'a> {
 
 /// An error at the end of `before`.
 pub(crate) fn error_after(before: &str, message: impl Display) -> Error {
-    let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1;
+    let column = before.rsplit('\n').next().map_or(0, |line| line.trim_start_matches('\u{feff}').chars().count()) + 1;
     Error::Syntax { path: None, line: before.matches('\n').count() + 1, column, message: message.to_string() }
 }
 
@@ -34,15 +34,24 @@ impl<'a> Sexp<'a> {
         error_after(self.before, message)
     }
 
+    /// A word without bars. Only such a one is a keyword or a number.
+    pub fn as_atom(&self) -> Option<&'a str> {
+        if let Form::Atom(word) = self.form { Some(word) } else { None }
+    }
+
     pub fn as_symbol(&self) -> Option<&'a str> {
-        if let Form::Atom(name) | Form::Quoted(name) = self.form { Some(name) } else { None }
+        match self.form {
+            Form::Atom(name) if !name.starts_with(|c: char| c.is_ascii_digit() || c == '#') => Some(name),
+            Form::Quoted(name) => Some(name),
+            _ => None,
+        }
     }
 
     pub fn symbol(&self) -> Result<&'a str, Error> {
-        match self.form {
-            Form::Atom(name) if !name.starts_with(|c: char| c.is_ascii_digit() || c == '#') => Ok(name),
-            Form::Quoted(name) => Ok(name),
-            _ => Err(self.error("expected a name")),
+        match self.as_symbol() {
+            Some(name) if name.len() > MAX_NAME => Err(self.error(format!("this name has more than {MAX_NAME} bytes"))),
+            Some(name) => Ok(name),
+            None => Err(self.error("expected a name")),
         }
     }
 
@@ -50,14 +59,18 @@ impl<'a> Sexp<'a> {
         if let Form::List(items) = &self.form { Ok(items) } else { Err(self.error("expected a list in parentheses")) }
     }
 
-    /// The leading symbol and the rest, of a list that starts with a symbol.
+    /// The leading atom and the rest, of a list that starts with an atom.
     pub fn as_call(&self) -> Option<(&'a str, &[Sexp<'a>])> {
         let Form::List(items) = &self.form else { return None };
-        Some((items.first()?.as_symbol()?, &items[1..]))
+        Some((items.first()?.as_atom()?, &items[1..]))
     }
 }
 
 pub(crate) fn parse(text: &str) -> Result<Vec<Sexp<'_>>, Error> {
+    if text.len() > MAX_BYTES {
+        let before = &text[..text.floor_char_boundary(MAX_BYTES)];
+        return Err(error_after(before, format!("the text has more than {MAX_BYTES} bytes")));
+    }
     let mut open: Vec<(&str, Vec<Sexp>)> = Vec::new();
     let mut items = Vec::new();
     let mut at = 0;
@@ -77,6 +90,7 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Sexp<'_>>, Error> {
             ')' => {
                 let (start, outer) = open.pop().ok_or_else(|| error_after(before, "unmatched `)`"))?;
                 before = start;
+                items.shrink_to_fit();
                 (Some(Form::List(std::mem::replace(&mut items, outer))), 1)
             }
             '|' => {

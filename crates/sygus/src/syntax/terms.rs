@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use num_bigint::{BigInt, BigUint};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::literals;
 use super::sexp::{Form, Sexp};
-use crate::op::MAX_WIDTH;
-use crate::term::{Definition, Head, MAX_DEPTH};
-use crate::{Error, Function, Op, Problem, Sort, Term, Value};
+use crate::limits::MAX_WIDTH;
+use crate::term::{Definition, Head};
+use crate::{Error, Function, Op, Problem, Sort, Term};
 
-/// The largest code point in an SMT-LIB string.
-const MAX_CHAR: u32 = 0x2ffff;
-/// The most distinct subterms that a definition may expand to.
-const MAX_EXPANSION: usize = 1_000_000;
+/// The words that give a term a form of its own.
+const KEYWORDS: [&str; 5] = ["let", "forall", "exists", "!", "_"];
 
 #[derive(Clone)]
 pub(super) enum Global {
@@ -52,17 +50,17 @@ impl<'a> Reader<'a> {
         };
         match index(width)? {
             bits @ 1..=MAX_WIDTH => Ok(Sort::BitVec(bits)),
-            _ => Err(width.error(format!("a width must be from 1 to {MAX_WIDTH}"))),
+            _ => Err(width.error(Error::width())),
         }
     }
 
     /// Reads `((name sort)...)`.
     pub(super) fn sorted_names(&self, sexp: &Sexp<'a>) -> Result<Vec<(&'a str, Sort)>, Error> {
-        let mut names = Vec::new();
+        let (mut names, mut seen) = (Vec::new(), FxHashSet::default());
         for item in sexp.list()? {
             let [name, sort] = item.list()? else { return Err(item.error("expected (name sort)")) };
             let symbol = name.symbol()?;
-            if names.iter().any(|&(other, _)| other == symbol) {
+            if !seen.insert(symbol) {
                 return Err(name.error(format!("`{symbol}` is declared twice")));
             }
             names.push((symbol, self.sort(sort)?));
@@ -87,17 +85,19 @@ impl<'a> Reader<'a> {
 
     /// Makes `name` stand for a function.
     pub(super) fn define(&mut self, name: &Sexp<'a>, params: Vec<Sort>, body: &Term) -> Result<(), Error> {
-        let (symbol, body) = (name.symbol()?, body.expand());
-        if body.size() as usize > MAX_EXPANSION && body.subterms().len() > MAX_EXPANSION {
-            return Err(name.error(format!("`{symbol}` expands to more than {MAX_EXPANSION} subterms")));
-        }
-        let definition = Arc::new(Definition { name: symbol.into(), params, body });
+        self.problem.expansion.add(body.expansion_cost()).map_err(|error| name.error(error))?;
+        let body = body.expand();
+        let cost = body.instantiation_cost();
+        let definition = Arc::new(Definition { name: name.symbol()?.into(), params, body, cost });
         self.problem.definitions.push(definition.clone());
         self.declare(name, Global::Defined(definition))
     }
 
     pub(super) fn declare(&mut self, name: &Sexp<'a>, meaning: Global) -> Result<(), Error> {
         let symbol = name.symbol()?;
+        if !matches!(meaning, Global::Var(_)) && name.as_atom().is_some_and(|word| KEYWORDS.contains(&word)) {
+            return Err(name.error(format!("`{symbol}` is a keyword; as a name, write it `|{symbol}|`")));
+        }
         self.globals
             .insert(symbol, meaning)
             .map_or(Ok(()), |_| Err(name.error(format!("`{symbol}` is declared twice"))))
@@ -109,12 +109,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn term(&mut self, sexp: &Sexp<'a>) -> Result<Term, Error> {
+        let located = |error| sexp.error(error);
         let term = match (&sexp.form, sexp.as_call()) {
-            (Form::String(text), _) => Term::constant(Value::String(unescape(text).map_err(|e| sexp.error(e))?)),
+            (Form::String(text), _) => literals::string(text).map_err(located)?,
+            (Form::Atom(word), _) if sexp.as_symbol().is_none() => literals::number(word).map_err(located)?,
             (Form::Atom(name) | Form::Quoted(name), _) => match self.locals.get(name).and_then(|terms| terms.last()) {
                 Some(term) => term.clone(),
                 None if self.globals.contains_key(name) => self.call(sexp, Vec::new())?,
-                None => literal(name).map_err(|message| sexp.error(message))?,
+                None => literals::constant(name).map_err(located)?,
             },
             (_, Some(("let", [bindings, body]))) => self.let_term(bindings, body)?,
             (_, Some(("forall", [variables, body]))) => self.quantifier(Head::Forall, variables, body)?,
@@ -124,8 +126,9 @@ impl<'a> Reader<'a> {
             }
             (_, Some(("!", [annotated, ..]))) => self.term(annotated)?,
             (_, Some(("_", [name, width]))) => {
-                let bits = name.as_symbol().and_then(|name| name.strip_prefix("bv")?.parse::<BigUint>().ok());
-                let bits = bits.ok_or_else(|| sexp.error("expected (_ bvN width)"))?;
+                let digits = name.as_symbol().and_then(|name| name.strip_prefix("bv"));
+                let digits = digits.ok_or_else(|| sexp.error("expected (_ bvN width)"))?;
+                let bits = literals::numeral(digits).map_err(located)?;
                 Term::bit_vec(index(width)?, bits).map_err(|error| width.error(error))?
             }
             (Form::List(items), _) => {
@@ -134,10 +137,7 @@ impl<'a> Reader<'a> {
                 self.call(function, args)?
             }
         };
-        if term.depth() > MAX_DEPTH {
-            return Err(sexp.error(format!("this term is nested more than {MAX_DEPTH} deep")));
-        }
-        Ok(term)
+        term.unless_too_deep().map_err(located)
     }
 
     fn let_term(&mut self, bindings: &Sexp<'a>, body: &Sexp<'a>) -> Result<Term, Error> {
@@ -176,9 +176,9 @@ impl<'a> Reader<'a> {
                 (Some(Global::Defined(definition)), _) if definition.params == sorts() => {
                     Ok(Term::new(Head::Defined(definition.clone()), args, definition.body.sort()))
                 }
-                (Some(_), _) => Err(Error::arguments(name, &sorts())),
-                (None, Some(Op::Sub)) if args.len() == 1 => Term::apply(Op::Neg, args),
-                (None, Some(op)) => Term::apply(op, args),
+                (Some(Global::Defined(_)), _) | (Some(_), None) => Err(Error::arguments(name, &sorts())),
+                (_, Some(Op::Sub)) if args.len() == 1 => Term::apply(Op::Neg, args),
+                (_, Some(op)) => Term::apply(op, args),
                 (None, None) => Err(Error::IllFormed(format!("unknown function `{name}`"))),
             }
         };
@@ -191,49 +191,5 @@ pub(super) fn parameters<'a>(params: &[(&'a str, Sort)]) -> Vec<(&'a str, Term)>
 }
 
 fn index(sexp: &Sexp) -> Result<u32, Error> {
-    sexp.as_symbol().and_then(|text| text.parse().ok()).ok_or_else(|| sexp.error("expected a small number"))
-}
-
-fn literal(text: &str) -> Result<Term, String> {
-    let digits = |text: &str, radix| !text.is_empty() && text.chars().all(|c| c.is_digit(radix));
-    for (prefix, radix, bits_per_digit) in [("#b", 2, 1), ("#x", 16, 4)] {
-        let number = text.strip_prefix(prefix).filter(|rest| digits(rest, radix));
-        if let Some((rest, bits)) = number.and_then(|rest| Some((rest, BigUint::parse_bytes(rest.as_bytes(), radix)?)))
-        {
-            let width = u32::try_from(rest.len() * bits_per_digit).unwrap_or(u32::MAX);
-            return Term::bit_vec(width, bits).map_err(|error| error.to_string());
-        }
-    }
-    // Version 1 writes negative numbers with a sign.
-    match (text.parse::<bool>(), text.parse::<BigInt>()) {
-        (Ok(truth), _) => Ok(Term::bool(truth)),
-        (_, Ok(n)) if digits(text.strip_prefix('-').unwrap_or(text), 10) => Ok(Term::int(n)),
-        _ if text.starts_with(|c: char| c.is_ascii_digit() || c == '#') => {
-            Err(format!("`{text}` is not an integer or a bit-vector"))
-        }
-        _ => Err(format!("unknown symbol `{text}`")),
-    }
-}
-
-/// Resolves `""`, `\uXXXX` and `\u{X}`. Any other backslash stands for itself.
-fn unescape(text: &str) -> Result<Vec<u32>, &'static str> {
-    let escape = |rest: &str| {
-        let rest = rest.strip_prefix("\\u")?;
-        let (hex, length) = match rest.strip_prefix('{') {
-            Some(braced) => braced.bytes().take(6).position(|b| b == b'}').map(|end| (&braced[..end], end + 4))?,
-            None => (rest.get(..4)?, 6),
-        };
-        let code = u32::from_str_radix(hex, 16).ok().filter(|&code| code <= MAX_CHAR && !hex.starts_with('+'))?;
-        Some((code, length))
-    };
-    let (mut chars, mut rest) = (Vec::new(), text);
-    while let Some(first) = rest.chars().next() {
-        let (code, length) = escape(rest).unwrap_or((first.into(), if first == '"' { 2 } else { first.len_utf8() }));
-        if code > MAX_CHAR {
-            return Err("SMT-LIB strings hold only the characters up to U+2FFFF");
-        }
-        chars.push(code);
-        rest = &rest[length..];
-    }
-    Ok(chars)
+    sexp.as_atom().and_then(|text| text.parse().ok()).ok_or_else(|| sexp.error("expected a small number"))
 }

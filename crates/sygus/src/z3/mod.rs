@@ -16,6 +16,9 @@ use crate::syntax::{Reader, Sexp, parse};
 use crate::term::{Head, kind};
 use crate::{Error, Op, Sort, Term, Undecided, Value};
 
+/// The resource units for one question to a solver that counts: some tenths of a second.
+const STEPS: u32 = 1_000_000;
+
 pub(crate) enum Sat {
     /// The values of the variables that were asked for.
     Yes(Vec<Value>),
@@ -33,12 +36,33 @@ pub(crate) struct Z3 {
     declared: FxHashSet<String>,
     /// The time that one question may take.
     pub patience: Duration,
+    /// Takes the place of patience.
+    steps: Option<u32>,
 }
 
 impl Z3 {
     pub fn new(program: &Path) -> Self {
         let (background, declared) = Default::default();
-        Self { program: program.into(), process: None, background, sent: 0, declared, patience: Duration::MAX }
+        Self {
+            program: program.into(),
+            process: None,
+            background,
+            sent: 0,
+            declared,
+            patience: Duration::MAX,
+            steps: None,
+        }
+    }
+
+    /// A solver that gives up on a question after a count of its own steps, whatever its patience.
+    pub fn counting(program: &Path) -> Self {
+        Self { steps: Some(STEPS), ..Self::new(program) }
+    }
+
+    /// Hands over the process and the assumptions, and starts afresh.
+    pub fn take(&mut self) -> Self {
+        let fresh = Self { patience: self.patience, steps: self.steps, ..Self::new(&self.program) };
+        std::mem::replace(self, fresh)
     }
 
     /// Runs a script. `None` means that patience ran out.
@@ -48,10 +72,11 @@ impl Z3 {
             None => {
                 self.sent = 0;
                 clock.budget.check()?;
-                Process::start(&self.program, clock.budget.memory() / 2)?
+                Process::start(&self.program, clock.budget.memory() / 2, self.steps)?
             }
         };
-        let reply = process.ask(&format!("{}{script}", &self.background[self.sent..]), clock, self.patience)?;
+        let patience = if self.steps.is_some() { Duration::MAX } else { self.patience };
+        let reply = process.ask(&format!("{}{script}", &self.background[self.sent..]), clock, patience)?;
         self.sent = self.background.len();
         self.process = reply.is_some().then_some(process);
         Ok(reply)
@@ -116,7 +141,7 @@ impl Z3 {
             let forms = parse(&reply).ok()?;
             let ("goals", [goal]) = forms.first()?.as_call()? else { return None };
             let (_, items) = goal.as_call()?;
-            let end = items.iter().position(|item| item.as_symbol() == Some(":precision"))?;
+            let end = items.iter().position(|item| item.as_atom() == Some(":precision"))?;
             items.get(end + 1)?.as_symbol().filter(|&precision| precision == "precise")?;
             let parts: Result<Vec<_>, Error> = Reader::default()
                 .scoped(&bindings, |reader| items[..end].iter().map(|item| reader.term_of(Sort::Bool, item)).collect());

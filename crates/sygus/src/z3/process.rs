@@ -29,9 +29,10 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn start(program: &Path, memory: usize) -> Result<Self, Undecided> {
+    pub fn start(program: &Path, memory: usize, steps: Option<u32>) -> Result<Self, Undecided> {
         let mut command = Command::new(program);
         command.args(["-in", &format!("-memory:{}", (memory >> 20).max(256))]);
+        command.args(steps.map(|steps| format!("rlimit={steps}")));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         os::tie_to_this_thread(&mut command);
         let missing = |error| Undecided::Z3Missing(format!("{}: {error}", program.display()));

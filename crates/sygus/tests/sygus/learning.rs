@@ -1,8 +1,7 @@
 use std::fs;
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use latchwork_sygus::{Generation, Guidance, Options, Problem, Training, Verdict};
+use latchwork_sygus::{Cluster, Effort, Generation, Guidance, Options, Problem, Training, Verdict};
 
 use crate::{fixture, verdict};
 
@@ -17,10 +16,10 @@ fn generated_problems_are_solvable_not_trivial_and_can_be_learned_from() {
         per_source: 1,
         max_arity: 3,
         mix_heights: false,
-        time,
+        time: Some(time),
     };
-    assert_eq!(generation.run(&options).unwrap(), [1, 1]);
-    assert!(generation.run(&options).is_err());
+    assert_eq!(generation.run(&options, Cluster::ALONE).unwrap(), [1, 1]);
+    assert!(generation.run(&options, Cluster::ALONE).is_err());
     for entry in [&train, &test].into_iter().flat_map(|side| fs::read_dir(side).unwrap()) {
         let text = fs::read_to_string(entry.unwrap().path()).unwrap();
         let problem = Problem::parse(&text).unwrap();
@@ -35,15 +34,14 @@ fn generated_problems_are_solvable_not_trivial_and_can_be_learned_from() {
         held_out: vec![test],
         folder: run.clone(),
         iterations: 1,
-        time,
+        effort: Effort::Time(time),
         window: 2,
         trees: 3,
         depth: 3,
-        threads: NonZeroUsize::new(2).unwrap(),
     };
-    let first = training.run(&options).unwrap();
+    let first = training.run(&options, Cluster::ALONE).unwrap();
     training.iterations = 2;
-    let resumed = training.run(&options).unwrap();
+    let resumed = training.run(&options, Cluster::ALONE).unwrap();
     assert_eq!(resumed[..1], first, "the first iteration is read back, with its very times");
     assert!(resumed[1].training[0].is_some());
     assert_ne!(Guidance::load(&run.join("guidance.json")).unwrap(), Guidance::untrained());
@@ -51,7 +49,7 @@ fn generated_problems_are_solvable_not_trivial_and_can_be_learned_from() {
         assert!(fs::read_to_string(run.join(plot)).unwrap().contains("problems solved"));
     }
     training.held_out.clear();
-    assert!(training.run(&options).unwrap_err().to_string().contains("other problems"));
+    assert!(training.run(&options, Cluster::ALONE).unwrap_err().to_string().contains("other problems"));
 }
 
 #[test]

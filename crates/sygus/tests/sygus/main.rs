@@ -3,13 +3,15 @@
 mod checking;
 mod evaluation;
 mod learning;
+mod limits;
+mod names;
 mod reading;
 mod solving;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use latchwork_sygus::{Budget, Options, Problem, Verdict, check};
+use latchwork_sygus::{Budget, Options, Outcome, Problem, Solution, Verdict, check, solve};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/sygus").join(name)
@@ -26,4 +28,12 @@ fn without_z3() -> Options {
 
 fn verdict(problem: &Problem, answer: &str, options: &Options) -> Verdict {
     check(problem, &problem.parse_solution(answer).unwrap(), options, &ample()).unwrap()
+}
+
+/// Solves, and checks the printed answer afresh.
+fn solved(problem: &Problem, options: &Options) -> Solution {
+    let outcome = solve(problem, options, &ample()).unwrap();
+    let Outcome::Solved(solution, _) = outcome else { panic!("{:?}: {outcome:?}", options.engine) };
+    assert_eq!(verdict(problem, &solution.to_string(), &Options::default()), Verdict::Correct, "{solution}");
+    solution
 }

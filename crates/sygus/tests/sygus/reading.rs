@@ -1,4 +1,4 @@
-use latchwork_sygus::{Error, Grammar, Problem, Sort, Term, Verdict};
+use latchwork_sygus::{Grammar, Problem, Sort, Term, Verdict};
 
 use crate::{verdict, without_z3};
 
@@ -27,32 +27,15 @@ fn faults_are_located_and_named() {
         ("(check-synth))", "1:14: unmatched `)`"),
         ("(constraint true)\n", "2:1: the problem ends without (check-synth)"),
         ("(check-synth) (constraint false)", "1:15: commands after (check-synth)"),
+        ("\u{feff}(constraint |7|)", "1:13: unknown symbol `7`"),
+        ("(constraint (= (_ bv1_0 8) #x0a))", "1:16: `1_0` is not an integer"),
+        ("(define-fun ! ((x Bool)) Bool (not x))", "1:13: `!` is a keyword"),
         ("(optimize-synth (1))", "1:1: malformed or unsupported command `optimize-synth`"),
     ];
     for (text, expected) in cases {
         let message = Problem::parse(text).unwrap_err().to_string();
         assert!(message.starts_with(expected), "{text}: {message}");
     }
-}
-
-#[test]
-fn deep_and_explosive_terms_are_read_or_refused_without_a_crash() {
-    let nested =
-        |depth: usize| format!("(constraint {}true{}) (check-synth)", "(not ".repeat(depth), ")".repeat(depth));
-    assert_eq!(verdict(&Problem::parse(&nested(4900)).unwrap(), "", &without_z3()), Verdict::Correct);
-    assert!(matches!(Problem::parse(&nested(1_000_000)), Err(Error::Syntax { .. })));
-
-    let twice = |i: usize| format!("(define-fun g{} ((x Int)) Int (g{i} (g{i} x)))", i + 1);
-    let tower =
-        format!("(define-fun g0 ((x Int)) Int (+ x 1)) {} (check-synth)", (0..60).map(twice).collect::<String>());
-    assert!(Problem::parse(&tower).unwrap_err().to_string().contains("nested more than"));
-
-    let doubled = format!(
-        "(constraint (let ((x 1)) {}(> x 0){})) (check-synth)",
-        "(let ((x (+ x x))) ".repeat(200),
-        ")".repeat(200)
-    );
-    assert_eq!(verdict(&Problem::parse(&doubled).unwrap(), "", &without_z3()), Verdict::Correct);
 }
 
 #[test]
@@ -83,4 +66,28 @@ fn the_api_refuses_terms_of_other_problems() {
     let start = grammar.nonterminal(Sort::Int);
     grammar.produce(&start, &Term::param(1, Sort::Int)).unwrap();
     assert!(Problem::new().synth_fun("f", &[("x", Sort::Int)], Sort::Int, Some(&grammar)).is_err());
+}
+
+#[test]
+fn the_api_refuses_what_could_not_be_written_down() {
+    let mut problem = Problem::new();
+    problem.synth_fun("f", &[], Sort::Int, None).unwrap();
+    for (name, params) in
+        [("f", &[][..]), ("a|b", &[]), ("g", &[("x", Sort::Int), ("x", Sort::Int)]), ("g", &[("x", Sort::BitVec(0))])]
+    {
+        assert!(problem.synth_fun(name, params, Sort::Int, None).is_err(), "{name} {params:?}");
+    }
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let clean = "(synth-fun f () String)\n(constraint (= f \"a\nb\"))\n(check-synth)\n";
+    for text in [
+        clean.to_owned(),
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        clean.replace(' ', "\t").replace(")\n", ") ; 注释 ( \" | تعليق\n\n \n"),
+    ] {
+        let answer = "\u{feff}(\r\n\t(define-fun f () String \"a\\u{a}b\") ; ответ\r\n)";
+        assert_eq!(verdict(&Problem::parse(&text).unwrap(), answer, &without_z3()), Verdict::Correct, "{text}");
+    }
 }

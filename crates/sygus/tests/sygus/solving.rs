@@ -1,11 +1,11 @@
 use std::collections::HashSet;
 
-use latchwork_sygus::{Engine, Error, Options, Outcome, Problem, Solution, Strategy, Undecided, Verdict, solve};
+use latchwork_sygus::{Engine, Error, Options, Outcome, Problem, Strategy, Undecided, solve};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{ample, fixture, verdict, without_z3};
+use crate::{ample, fixture, solved, without_z3};
 
 fn load(name: &str) -> Problem {
     Problem::load(&fixture(&format!("problems/{name}.sl"))).unwrap()
@@ -13,14 +13,6 @@ fn load(name: &str) -> Problem {
 
 fn only(strategy: Strategy) -> Options {
     Options { engine: Engine::Only(strategy), ..Options::default() }
-}
-
-/// Solves, and checks the printed answer afresh.
-fn solved(problem: &Problem, options: &Options) -> Solution {
-    let outcome = solve(problem, options, &ample()).unwrap();
-    let Outcome::Solved(solution, _) = outcome else { panic!("{:?}: {outcome:?}", options.engine) };
-    assert_eq!(verdict(problem, &solution.to_string(), &Options::default()), Verdict::Correct, "{solution}");
-    solution
 }
 
 #[test]

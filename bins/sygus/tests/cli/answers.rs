@@ -1,24 +1,11 @@
-//! The program as a user runs it.
+//! `solve` and `check`.
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/sygus");
+use serde_json::{Value, json};
 
-/// Runs in `folder`, and returns the exit status, standard output and standard error.
-fn run(folder: &Path, args: &[&str]) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_latchwork-sygus"));
-    let output = command.current_dir(folder).env("PIDS", folder.join("pids")).args(args).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-}
-
-fn with_problem(text: &str) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("problem.sl"), format!("(set-logic LIA)\n{text}\n(check-synth)\n")).unwrap();
-    folder
-}
+use crate::{FIXTURES, run, with_problem};
 
 #[test]
 fn corner_cases_are_solved_by_both_engines() {
@@ -97,4 +84,27 @@ fn a_z3_that_misbehaves_yields_no_answer_and_is_not_left_running() {
     }
     let pids = fs::read_to_string(folder.path().join("pids")).unwrap();
     assert!(pids.lines().all(|pid| !Path::new("/proc").join(pid).exists()), "{pids}");
+}
+
+#[test]
+fn json_is_one_line_with_the_same_status() {
+    let folder = with_problem("(synth-fun |\"f\"| ((x Int)) Int ((Start Int (x 0)))) (constraint (= (|\"f\"| 2) 2))");
+    let ask = |args: &[&str]| {
+        let (status, out, _) = run(folder.path(), &[args, &["--json"]].concat());
+        assert_eq!((status, out.lines().count()), (run(folder.path(), args).0, 1));
+        serde_json::from_str::<Value>(&out).unwrap()
+    };
+    let define = |body| format!("(\n(define-fun |\"f\"| ((x Int)) Int {body})\n)");
+    let solved = json!({"verdict": "solved", "strategy": "mcts", "answer": define("x")});
+    assert_eq!(ask(&["solve", "problem.sl", "--engine", "mcts"]), solved);
+    let failed = json!({"verdict": "fail", "reason": "the time limit was reached"});
+    assert_eq!(ask(&["solve", "problem.sl", "--timeout", "0"]), failed);
+    for (body, expected) in [
+        ("x", json!({"verdict": "holds"})),
+        ("2", json!({"verdict": "violated", "off_grammar": "\"f\""})),
+        ("0", json!({"verdict": "violated", "assignment": [], "calls": [{"term": "(|\"f\"| 2)", "value": "0"}]})),
+    ] {
+        fs::write(folder.path().join("answer"), define(body)).unwrap();
+        assert_eq!(ask(&["check", "problem.sl", "answer"]), expected);
+    }
 }

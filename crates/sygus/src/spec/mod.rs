@@ -1,16 +1,21 @@
 //! A problem's conjecture, reshaped for the strategies.
 
+mod quantifiers;
+
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::clock::Clock;
 use crate::simplify::{disjuncts, simplify};
+use crate::syntax::answer::hidden_symbol;
 use crate::term::{Head, kind};
 use crate::z3::Z3;
 use crate::{Grammar, Op, Problem, Sort, Term, Undecided, Value};
 
 /// With up to this many bits of variables, all points are tried instead of asking Z3.
 const MAX_DOMAIN_BITS: u32 = 10;
+/// The words that evaluating a spec on all its points may fill.
+const MAX_WORDS: usize = 1 << 22;
 /// How many of a problem's constants of one sort stand in for `(Constant sort)`.
 const MAX_CONSTANTS: usize = 12;
 
@@ -35,6 +40,7 @@ impl Spec {
         let variables = formula.free_vars();
         let bits = variables.iter().try_fold(0, |bits: u32, var| bits.checked_add(var.sort().bits()?));
         let bits = bits.filter(|&bits| bits <= MAX_DOMAIN_BITS && !formula.has(kind::QUANTIFIER));
+        let bits = bits.filter(|&bits| bits == 0 || 1 << bits <= affordable_points(&formula));
         let point = |mut code: u32| {
             let value = |var: &Term| {
                 let width = var.sort().bits().unwrap_or(0);
@@ -59,14 +65,13 @@ impl Spec {
 
     /// The conjecture without the quantifiers that can be removed, as a table if it consists of examples, and with one
     /// call per function if each clause has only one.
-    pub fn prepare(problem: &Problem, z3: &mut Z3, clock: &Clock) -> Result<Self, Undecided> {
+    pub fn prepare(problem: &Problem, z3: Z3, clock: &Clock) -> Result<Self, Undecided> {
         let literal = Self::literal(problem);
         let mut next_var = literal.next_var;
         let plain = simplify(&literal.formula);
         let mut formula = plain.clone();
         if formula.has(kind::QUANTIFIER) {
-            formula = skolemise(&formula, true, &mut next_var, &mut FxHashMap::default());
-            formula = simplify(&eliminate_quantifiers(&formula, &mut next_var, z3, clock)?);
+            formula = simplify(&quantifiers::remove(&formula, &mut next_var, z3, clock)?);
         }
         let mut spec = None;
         if let ([function], false) = (&problem.functions[..], formula.has(kind::QUANTIFIER)) {
@@ -143,10 +148,23 @@ impl Spec {
         let constants = self.constants();
         let grammars = problem.functions.iter().map(|function| match &function.grammar {
             Some(grammar) => Grammar::clone(grammar),
-            None => Grammar::standard(&function.params, function.sort),
+            None => {
+                let mut grammar = Grammar::standard(&function.params, function.sort);
+                for symbol in &mut grammar.symbols {
+                    symbol.rules.retain(|rule| hidden_symbol(problem, function, &rule.pattern).is_none());
+                }
+                grammar
+            }
         });
         grammars.map(|grammar| grammar.with_constants(&constants)).collect()
     }
+}
+
+/// On how many points `formula` can be evaluated at once in little memory.
+pub(crate) fn affordable_points(formula: &Term) -> usize {
+    let words =
+        |term: &Term| term.args().len().max(1) * term.sort().bits().map_or(1, |bits| bits.div_ceil(64) as usize);
+    (MAX_WORDS / formula.subterms().into_iter().map(words).sum::<usize>()).max(1)
 }
 
 /// The calls in `formula`, if it is *single-invocation*: each function is called in one way, on distinct variables.
@@ -155,7 +173,7 @@ pub(crate) fn sole_calls(formula: &Term) -> Option<Vec<Term>> {
     let plain = |(at, call): (usize, &Term)| {
         let args = call.args();
         calls[..at].iter().all(|other| other.head() != call.head())
-            && args.iter().enumerate().all(|(i, arg)| arg.is_var() && !args[..i].contains(arg))
+            && args.iter().filter(|arg| arg.is_var()).collect::<FxHashSet<_>>().len() == args.len()
     };
     (calls.iter().enumerate().all(plain) && !formula.has(kind::QUANTIFIER)).then_some(calls)
 }
@@ -188,11 +206,11 @@ fn with_sole_call(clause: &Term, call: &Term) -> Option<Term> {
         [own] => own.clone(),
         _ => return None,
     };
-    let mut renaming = vec![(own.clone(), call.clone())];
+    let mut renaming = FxHashMap::from_iter([(own.clone(), call.clone())]);
     let mut literals = Vec::new();
     for (arg, var) in own.args().iter().zip(call.args()) {
-        if arg.is_var() && renaming.iter().all(|(renamed, _)| renamed != arg) {
-            renaming.push((arg.clone(), var.clone()));
+        if arg.is_var() && !renaming.contains_key(arg) {
+            renaming.insert(arg.clone(), var.clone());
         } else {
             literals.push(Term::binary(Op::Eq, var, arg).negated());
         }
@@ -200,63 +218,7 @@ fn with_sole_call(clause: &Term, call: &Term) -> Option<Term> {
     Some(Term::junction(Op::Or, literals.into_iter().chain([clause.clone()])).substitute(renaming))
 }
 
-/// Frees the variables of the quantifiers that are universal where they stand.
-fn skolemise(term: &Term, positive: bool, next_var: &mut usize, done: &mut FxHashMap<(Term, bool), Term>) -> Term {
-    if let Some(result) = done.get(&(term.clone(), positive)) {
-        return result.clone();
-    }
-    let result = match (term.head(), term.args()) {
-        _ if !term.has(kind::QUANTIFIER) => term.clone(),
-        (Head::Op(op @ (Op::And | Op::Or | Op::Not)), args) => {
-            let positive = positive != (*op == Op::Not);
-            term.with_args(args.iter().map(|arg| skolemise(arg, positive, next_var, done)).collect())
-        }
-        (head @ (Head::Forall | Head::Exists), [bound @ .., body]) if (*head == Head::Forall) == positive => {
-            // A definition's quantifier binds the same variables at every use, even within itself.
-            let body = rebind(body, next_var);
-            let body = body.substitute(bound.iter().map(|var| (var.clone(), fresh(next_var, var.sort()))));
-            skolemise(&body, positive, next_var, done)
-        }
-        _ => term.clone(),
-    };
-    done.insert((term.clone(), positive), result.clone());
-    result
-}
-
-/// Gives every quantifier variables of its own.
-fn rebind(term: &Term, next_var: &mut usize) -> Term {
-    term.rewrite(|term, args| {
-        let bound = if term.is_quantifier() { args[..args.len() - 1].to_vec() } else { Vec::new() };
-        let term = term.with_args(args);
-        if bound.is_empty() {
-            term
-        } else {
-            term.substitute(bound.iter().map(|var| (var.clone(), fresh(next_var, var.sort()))))
-        }
-    })
-}
-
 pub(crate) fn fresh(next_var: &mut usize, sort: Sort) -> Term {
     *next_var += 1;
     Term::var(*next_var - 1, sort)
-}
-
-/// Has Z3 eliminate each outermost quantifier that binds no argument of a call.
-fn eliminate_quantifiers(formula: &Term, next_var: &mut usize, z3: &mut Z3, clock: &Clock) -> Result<Term, Undecided> {
-    let mut replacements = Vec::new();
-    for quantified in formula.subterms_within(|term| !term.is_quantifier()) {
-        let calls = if quantified.is_quantifier() { quantified.calls() } else { continue };
-        let free = quantified.free_vars();
-        if calls.iter().flat_map(Term::free_vars).all(|var| free.contains(&var)) {
-            let results: Vec<_> = calls.iter().map(|call| fresh(next_var, call.sort())).collect();
-            let abstracted = quantified.substitute(calls.iter().cloned().zip(results.iter().cloned()));
-            match z3.eliminate_quantifiers(&abstracted, clock)? {
-                Some(result) => {
-                    replacements.push((quantified.clone(), result.substitute(results.into_iter().zip(calls))))
-                }
-                None => break,
-            }
-        }
-    }
-    Ok(formula.substitute(replacements))
 }

@@ -3,51 +3,18 @@
 //! Two terms are equal when their 128-bit fingerprints are, so comparing and hashing cost nothing even when sharing
 //! makes the tree exponentially larger than the graph.
 
+mod value;
+mod walk;
+
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use num_bigint::{BigInt, BigUint};
-use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::value::MAX_CHAR;
+pub use self::value::Value;
+use crate::limits::{MAX_DEPTH, MAX_WIDTH};
 use crate::{Error, Op, Sort};
-
-/// The deepest term that is accepted. Recursion runs on stacks that are sized for it.
-pub(crate) const MAX_DEPTH: u32 = 5000;
-
-/// A constant.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Value {
-    /// A truth value.
-    Bool(bool),
-    /// An integer.
-    Int(BigInt),
-    /// A width, and a number below two to the power of it.
-    BitVec(u32, BigUint),
-    /// Code points, which in SMT-LIB include the surrogates.
-    String(Vec<u32>),
-}
-
-impl Value {
-    /// The sort of the constant.
-    pub fn sort(&self) -> Sort {
-        match self {
-            Self::Bool(_) => Sort::Bool,
-            Self::Int(_) => Sort::Int,
-            Self::BitVec(width, _) => Sort::BitVec(*width),
-            Self::String(_) => Sort::String,
-        }
-    }
-
-    /// False, zero or the empty string.
-    pub(crate) fn zero(sort: Sort) -> Self {
-        match sort {
-            Sort::Bool => Self::Bool(false),
-            Sort::Int => Self::Int(BigInt::ZERO),
-            Sort::BitVec(width) => Self::BitVec(width, BigUint::ZERO),
-            Sort::String => Self::String(Vec::new()),
-        }
-    }
-}
 
 /// A function given by `define-fun`.
 #[derive(Debug)]
@@ -56,6 +23,8 @@ pub(crate) struct Definition {
     pub params: Vec<Sort>,
     /// Expanded: it calls no definition.
     pub body: Term,
+    /// The work of expanding one call.
+    pub cost: usize,
 }
 
 impl Hash for Definition {
@@ -156,7 +125,17 @@ impl Hasher for Bytes {
 impl Term {
     /// Applies a theory operator.
     pub fn apply(op: Op, args: impl Into<Vec<Term>>) -> Result<Self, Error> {
-        let args = args.into();
+        Self::sorted(op, args.into())?.unless_too_deep()
+    }
+
+    pub(crate) fn unless_too_deep(self) -> Result<Self, Error> {
+        if self.depth() > MAX_DEPTH {
+            return Err(Error::IllFormed(format!("this term is nested more than {MAX_DEPTH} deep")));
+        }
+        Ok(self)
+    }
+
+    fn sorted(op: Op, args: Vec<Term>) -> Result<Self, Error> {
         let sorts: Vec<_> = args.iter().map(Term::sort).collect();
         let sort = op.result(&sorts).ok_or_else(|| Error::arguments(op, &sorts))?;
         Ok(match (op, args[0].as_int()) {
@@ -183,8 +162,8 @@ impl Term {
 
     /// A bit-vector constant: the lowest `width` bits of `bits`.
     pub fn bit_vec(width: u32, bits: impl Into<BigUint>) -> Result<Self, Error> {
-        if !(1..=crate::op::MAX_WIDTH).contains(&width) {
-            return Err(Error::IllFormed(format!("a bit-vector cannot have {width} bits")));
+        if !(1..=MAX_WIDTH).contains(&width) {
+            return Err(Error::width());
         }
         Ok(Self::constant(Value::BitVec(width, bits.into() % (BigUint::from(1u8) << width))))
     }
@@ -242,7 +221,7 @@ impl Term {
 
     /// An application that is well sorted by construction.
     pub(crate) fn app(op: Op, args: impl Into<Vec<Term>>) -> Self {
-        Self::apply(op, args).expect("the solver builds only well-sorted terms")
+        Self::sorted(op, args.into()).expect("the solver builds only well-sorted terms")
     }
 
     pub(crate) fn binary(op: Op, left: &Term, right: &Term) -> Self {
@@ -327,106 +306,5 @@ impl Term {
 
     pub(crate) fn is_quantifier(&self) -> bool {
         matches!(self.head(), Head::Forall | Head::Exists)
-    }
-
-    /// The distinct subterms, each after its arguments. Only terms that `enter` accepts are looked into.
-    pub(crate) fn subterms_within(&self, enter: impl Fn(&Term) -> bool) -> Vec<&Term> {
-        let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::default(), vec![(self, false)]);
-        while let Some((term, finished)) = stack.pop() {
-            if finished {
-                order.push(term);
-            } else if seen.insert(term) {
-                stack.push((term, true));
-                if enter(term) {
-                    stack.extend(term.args().iter().rev().map(|arg| (arg, false)));
-                }
-            }
-        }
-        order
-    }
-
-    /// The distinct subterms, each after its arguments.
-    pub(crate) fn subterms(&self) -> Vec<&Term> {
-        self.subterms_within(|_| true)
-    }
-
-    pub(crate) fn contains(&self, part: &Term) -> bool {
-        self.subterms_within(|term| term.depth() > part.depth()).contains(&part)
-    }
-
-    /// The distinct calls of functions to be synthesised, inner ones first.
-    pub(crate) fn calls(&self) -> Vec<Term> {
-        let subterms = self.subterms_within(|term| term.has(kind::UNKNOWN));
-        subterms.into_iter().filter(|term| matches!(term.head(), Head::Unknown(_))).cloned().collect()
-    }
-
-    /// The variables that no quantifier binds.
-    pub(crate) fn free_vars(&self) -> Vec<Term> {
-        let subterms = self.subterms_within(|term| term.has(kind::VAR));
-        let binders = subterms.iter().filter(|term| term.is_quantifier());
-        let bound: FxHashSet<_> = binders.flat_map(|term| &term.args()[..term.args().len() - 1]).collect();
-        subterms.iter().filter(|term| term.is_var() && !bound.contains(**term)).map(|&term| term.clone()).collect()
-    }
-
-    /// Rebuilds the term from the leaves up. `step` gets each distinct subterm with its rebuilt arguments.
-    pub(crate) fn rewrite(&self, mut step: impl FnMut(&Term, Vec<Term>) -> Term) -> Term {
-        let mut done = FxHashMap::<&Term, Term>::default();
-        for term in self.subterms() {
-            let rebuilt = step(term, term.args().iter().map(|arg| done[arg].clone()).collect());
-            done.insert(term, rebuilt);
-        }
-        done[self].clone()
-    }
-
-    /// Replaces subterms, all at once.
-    pub(crate) fn substitute(&self, pairs: impl IntoIterator<Item = (Term, Term)>) -> Term {
-        let map: FxHashMap<_, _> = pairs.into_iter().collect();
-        self.rewrite(|term, args| map.get(term).cloned().unwrap_or_else(|| term.with_args(args)))
-    }
-
-    /// The body of a function, applied to `actuals`.
-    pub(crate) fn instantiate(&self, actuals: &[Term]) -> Term {
-        self.rewrite(|term, args| match term.head() {
-            Head::Param(position) => actuals[*position].clone(),
-            _ => term.with_args(args),
-        })
-    }
-
-    /// Replaces each call of a function to be synthesised by its body.
-    pub(crate) fn with_bodies(&self, bodies: &[Term]) -> Term {
-        let bodies: Vec<_> = bodies.iter().map(Term::expand).collect();
-        self.rewrite(|term, args| match term.head() {
-            Head::Unknown(function) => bodies[*function].instantiate(&args),
-            _ => term.with_args(args),
-        })
-    }
-
-    /// Inlines definitions and spells out `distinct`, `=>` and chains of comparisons. Only left-associative
-    /// operators keep more than their basic number of arguments.
-    pub(crate) fn expand(&self) -> Term {
-        use Op::*;
-        self.rewrite(|term, mut args| match *term.head() {
-            Head::Defined(ref definition) => definition.body.instantiate(&args),
-            Head::Op(Implies) => {
-                let premises = args.len() - 1;
-                args[..premises].iter_mut().for_each(|premise| *premise = premise.negated());
-                Term::app(Or, args)
-            }
-            Head::Op(Distinct) => {
-                let pairs = (0..args.len()).flat_map(|i| (i + 1..args.len()).map(move |j| (i, j)));
-                Term::junction(And, pairs.map(|(i, j)| Term::binary(Eq, &args[i], &args[j]).negated()))
-            }
-            Head::Op(op @ (Eq | Le | Lt | Ge | Gt | StrLt | StrLe)) if args.len() > 2 => {
-                Term::junction(And, args.windows(2).map(|pair| Term::app(op, pair)))
-            }
-            Head::Op(op) if op.is_left_associative() && args.len() == 1 => args.swap_remove(0),
-            _ => term.with_args(args),
-        })
-    }
-
-    /// The operands of nested applications of `op`, or the term itself.
-    pub(crate) fn operands(&self, op: Op) -> Vec<Term> {
-        let nested = |term: &Term| term.op() == Some(op);
-        self.subterms_within(nested).into_iter().filter(|term| !nested(term)).cloned().collect()
     }
 }

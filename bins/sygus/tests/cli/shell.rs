@@ -1,0 +1,86 @@
+//! Pipes, folders, completions and capped resources.
+
+use std::fs;
+use std::io::pipe;
+use std::path::Path;
+use std::process::Command;
+
+use crate::{FIXTURES, PROGRAM, outcome, run, with_problem};
+
+const EXAMPLE: &str = "(synth-fun f ((x Int)) Int ((Start Int (x 1 (+ Start Start))))) (constraint (= (f 5) 6))";
+
+/// Runs a script in which `$0` is the program.
+fn shell(folder: &Path, script: &str) -> (i32, String, String) {
+    outcome(folder, Command::new("sh").args(["-c", script, PROGRAM]))
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    let folder = with_problem(EXAMPLE);
+    let (status, out, _) = shell(folder.path(), r#""$0" solve - < problem.sl | "$0" check problem.sl -"#);
+    assert_eq!((status, &*out), (0, "HOLDS\n"));
+    let (status, _, err) = run(folder.path(), &["check", "-", "-"]);
+    assert!(status == 2 && err.contains("cannot both"), "{err}");
+    let script = format!(r#""$0" generate - --out made --per-source 1 --reproducible < "{FIXTURES}/smt/sums.smt2""#);
+    assert_eq!(shell(folder.path(), &script).1, "1 problems for training, 0 for testing\n");
+}
+
+#[test]
+fn the_timeout_holds_while_input_is_awaited() {
+    let (reader, _writer) = pipe().unwrap();
+    let mut command = Command::new(PROGRAM);
+    let (status, out, _) = outcome(Path::new("."), command.args(["solve", "-", "--timeout", "0.1"]).stdin(reader));
+    assert_eq!((status, &*out), (3, "fail\n"));
+}
+
+#[test]
+fn extensions_in_folders_may_be_upper_case() {
+    let folder = with_problem(EXAMPLE);
+    fs::copy(folder.path().join("problem.sl"), folder.path().join("OTHER.SL")).unwrap();
+    fs::copy(format!("{FIXTURES}/smt/sums.smt2"), folder.path().join("SUMS.SMT2")).unwrap();
+    let (_, table, _) = run(folder.path(), &["train", ".", "--out", "run", "--iterations", "1", "--rollouts", "999"]);
+    assert_eq!(table.lines().last(), Some("0\t2/2\t0/0"));
+    let (_, out, _) = run(folder.path(), &["generate", ".", "--out", "made", "--per-source", "1", "--reproducible"]);
+    assert_eq!(out, "1 problems for training, 0 for testing\n");
+}
+
+#[test]
+fn closed_pipes_change_no_status() {
+    let folder = with_problem(EXAMPLE);
+    for (args, expected) in
+        [(&["solve", "problem.sl", "-v"][..], 0), (&["completions", "zsh"], 0), (&["solve", "."], 2)]
+    {
+        let (_, closed) = pipe().unwrap();
+        let mut command = Command::new(PROGRAM);
+        command.args(args).stdout(closed.try_clone().unwrap()).stderr(closed);
+        assert_eq!(outcome(folder.path(), &mut command).0, expected, "{args:?}");
+    }
+}
+
+#[test]
+fn completions_know_the_options() {
+    for name in ["bash", "zsh", "fish"] {
+        let (status, script, _) = run(Path::new("."), &["completions", name]);
+        assert!(status == 0 && ["latchwork-sygus", "held-out", "horn-global"].iter().all(|word| script.contains(word)));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn refusals_need_little_memory() {
+    let tower = (0..40).map(|i| format!("(define-fun g{} ((x Int)) Int (+ (g{i} (+ x 1)) (g{i} (* x 2))))\n", i + 1));
+    let tower = format!("(define-fun g0 ((x Int)) Int x)\n{}", tower.collect::<String>());
+    for (text, arguments, expected) in [
+        ("", "solve /dev/zero", "/dev/zero: the file has more than"),
+        ("", "solve problem.sl --guidance /dev/zero", "/dev/zero: the file has more than"),
+        ("", "generate - --out made --threads 1 < /dev/zero", "-: the file has more than"),
+        (EXAMPLE, "check problem.sl /dev/zero", "/dev/zero: the file has more than"),
+        (&"(".repeat(9_000_000), "solve problem.sl", "problem.sl:2:5001: parentheses are nested more than"),
+        (&format!("(constraint {})", "9".repeat(9_000_000)), "solve problem.sl", "problem.sl:2:13: this numeral"),
+        (&tower, "solve problem.sl", ":13: the input expands to more than"),
+    ] {
+        let script = format!(r#"ulimit -v 1000000 && exec timeout 120 "$0" {arguments}"#);
+        let (status, _, err) = shell(with_problem(text).path(), &script);
+        assert!(status == 2 && err.contains(expected), "{arguments}: {status} {err}");
+    }
+}

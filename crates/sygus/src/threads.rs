@@ -1,0 +1,34 @@
+//! Threads whose stacks are sized for the deepest term, so that the caller's may be small.
+
+use std::num::NonZeroUsize;
+use std::thread::{Builder, Scope, ScopedJoinHandle};
+
+use crate::Error;
+
+/// Enough for recursion over the deepest term that is accepted. Only the part that is used takes memory.
+const STACK: usize = 64 << 20;
+
+pub(crate) fn spawn<'a, T: Send + 'a>(
+    scope: &'a Scope<'a, '_>,
+    work: impl FnOnce() -> T + Send + 'a,
+) -> ScopedJoinHandle<'a, T> {
+    Builder::new().stack_size(STACK).spawn_scoped(scope, work).expect("the system can start a thread")
+}
+
+pub(crate) fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Does `work` on a large stack.
+pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| join(spawn(scope, work)))
+}
+
+/// Does `work` in a rayon pool of its own.
+pub(crate) fn with_pool<T: Send>(
+    threads: NonZeroUsize,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).stack_size(STACK).build();
+    pool.map_err(|cause| Error::IllFormed(format!("cannot start {threads} threads: {cause}")))?.install(work)
+}
