@@ -52,10 +52,9 @@ impl Generation {
     /// the split, the threads and Z3. The ranks of `cluster` share the sources, and only its root touches files.
     pub fn run(&self, options: &Options, cluster: Cluster) -> Result<[usize; 2], Error> {
         let sides = ["train", "test"].map(|side| self.folder.join(side));
-        cluster.on_root(|| match sides.iter().find(|side| side.exists()) {
-            Some(side) => Err(Error::file(side, "this exists already, and two splits must not mix")),
-            None => Ok(()),
-        })?;
+        if let Some(side) = sides.iter().find(|side| cluster.is_root() && side.exists()) {
+            return Err(Error::file(side, "this exists already, and two splits must not mix"));
+        }
         threads::with_pool(options.threads, || {
             let sources = files::sources(cluster, &self.sources, "smt2", read_assertions)?;
             let made = cluster.map(sources.len(), |at| {

@@ -88,10 +88,10 @@ impl Training {
             recent.drain(..recent.len().saturating_sub(self.window));
             options.guidance = Arc::new(kept(cluster, &fitted, || self.fit(&recent, cluster), Guidance::load)?);
             options.seed = options.seed.wrapping_add(1);
-            cluster.on_root(|| {
+            if cluster.is_root() {
                 files::write_json(&self.folder.join("guidance.json"), &*options.guidance)?;
-                super::plot::draw(&self.folder, &history, self.effort)
-            })?;
+                super::plot::draw(&self.folder, &history, self.effort)?;
+            }
         }
         Ok(history)
     }
@@ -125,7 +125,9 @@ fn kept<T: Serialize + DeserializeOwned>(
 ) -> Result<T, Error> {
     if !cluster.on_root(|| Ok::<_, Error>(path.exists()))? {
         let made = make()?;
-        cluster.on_root(|| files::write_json(path, &made))?;
+        if cluster.is_root() {
+            files::write_json(path, &made)?;
+        }
     }
     cluster.on_root(|| load(path))
 }
