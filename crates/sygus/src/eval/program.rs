@@ -7,6 +7,10 @@ use crate::grammar::Rule;
 use crate::term::{Head, kind};
 use crate::{Op, Sort, Term};
 
+/// A long body runs on so many lanes at a time that its columns fill this many words, and stay in the cache.
+const BATCH_WORDS: usize = 1 << 17;
+const MIN_BATCH: usize = 8;
+
 /// Step `i` writes column `i`.
 #[derive(Clone)]
 enum Step {
@@ -106,7 +110,12 @@ impl Program {
     /// Computes the rest, with the compiled `bodies` answering the calls.
     pub fn resume_with(&mut self, pool: &mut Pool, bodies: &mut [Self]) -> &mut Self {
         self.resume(pool, |pool, call, out| {
-            out.copy_from_slice(bodies[call.function].load(pool, out.len(), |position| call.arg(position)).result());
+            let body = &mut bodies[call.function];
+            let batch = (BATCH_WORDS / body.steps.len()).max(MIN_BATCH);
+            for (number, out) in out.chunks_mut(batch).enumerate() {
+                let lanes = out.len();
+                out.copy_from_slice(body.load(pool, lanes, |at| &call.arg(at)[number * batch..][..lanes]).result());
+            }
         })
     }
 

@@ -11,12 +11,11 @@ use std::time::Duration;
 use num_traits::{One, Signed};
 use rustc_hash::FxHashMap;
 
-use super::{Conclusion, Context, fit};
-use crate::limits::MAX_DEPTH;
+use super::cases::{Case, assemble, guarded_equations};
+use super::{Conclusion, Context};
 use crate::linear::Linear;
-use crate::simplify::{disjuncts, simplify, simplify_arithmetic};
+use crate::simplify::{simplify, simplify_arithmetic};
 use crate::spec::{fresh, sole_calls};
-use crate::term::{Head, kind};
 use crate::z3::Sat;
 use crate::{Op, Sort, Term, Undecided, Value};
 
@@ -24,9 +23,6 @@ use crate::{Op, Sort, Term, Undecided, Value};
 const MAX_CASES: usize = 300;
 /// The same, for cases whose results had to be copied from a model.
 const MAX_GUESSES: usize = 8;
-
-/// A condition, and the result of each call under it. The first case that applies counts.
-type Case = (Term, Vec<Term>);
 
 pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
     let spec = context.spec;
@@ -58,51 +54,6 @@ pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
         Some(cases) => assemble(context, &calls, &cases).map(Conclusion::Candidate),
         None => Ok(Conclusion::Infeasible),
     }
-}
-
-/// The examples as a chain of conditions.
-pub(super) fn tabulate(context: &mut Context) -> Result<Conclusion, Undecided> {
-    let spec = context.spec;
-    let case = |row: &Vec<Value>| {
-        let mut values: Vec<_> = row.iter().cloned().map(Term::constant).collect();
-        let result = values.split_off(values.len() - 1);
-        let equations = spec.variables.iter().zip(&values).map(|(var, value)| Term::binary(Op::Eq, var, value));
-        (Term::junction(Op::And, equations), result)
-    };
-    let rows = spec.examples().filter(|rows| rows.len() < MAX_DEPTH as usize / 2);
-    let cases: Vec<_> = rows.ok_or(Undecided::GaveUp)?.iter().map(case).collect();
-    assemble(context, &spec.formula.calls(), &cases).map(Conclusion::Candidate)
-}
-
-/// The cases of a spec whose clauses all say `premises ⇒ output = term`. Premises that all share are left out.
-fn guarded_equations(formula: &Term, output: &Term) -> Option<Vec<Case>> {
-    fn collect(formula: &Term, output: &Term, guard: &[Term], cases: &mut Vec<(Vec<Term>, Term)>) -> Option<()> {
-        let with = |further: Vec<Term>| [guard, &further].concat();
-        match (formula.op(), formula.args()) {
-            _ if cases.len() > MAX_CASES => return None,
-            (Some(Op::Eq), [left, right] | [right, left]) if left == output && !right.contains(output) => {
-                cases.push((guard.to_vec(), right.clone()));
-            }
-            (Some(Op::And), parts) => parts.iter().try_for_each(|part| collect(part, output, guard, cases))?,
-            (Some(Op::Ite), [condition, then, otherwise]) if !condition.contains(output) => {
-                collect(then, output, &with(vec![condition.clone()]), cases)?;
-                collect(otherwise, output, guard, cases)?;
-            }
-            (Some(Op::Or), _) => {
-                let (open, premises): (Vec<_>, Vec<_>) =
-                    disjuncts(formula).into_iter().partition(|d| d.contains(output));
-                let [conclusion] = &open[..] else { return None };
-                collect(conclusion, output, &with(premises.iter().map(Term::negated).collect()), cases)?;
-            }
-            _ => return None,
-        }
-        Some(())
-    }
-    let mut cases = Vec::new();
-    collect(formula, output, &[], &mut cases)?;
-    let shared = |premise: &Term| cases.iter().all(|(guard, _)| guard.contains(premise));
-    let condition = |guard: &[Term]| Term::junction(Op::And, guard.iter().filter(|premise| !shared(premise)).cloned());
-    Some(cases.iter().map(|(guard, result)| (condition(guard), vec![result.clone()])).collect())
 }
 
 /// The greatest of several lower bounds that always apply to `output`, and the least of the upper bounds. Listing the
@@ -253,24 +204,4 @@ fn isolate(side: &Term, other: Term, output: &Term) -> Option<Term> {
         _ => return None,
     };
     isolate(&side.args()[at], other, output)
-}
-
-/// The bodies that the cases describe, in their grammars.
-fn assemble(context: &Context, calls: &[Term], cases: &[Case]) -> Result<Vec<Term>, Undecided> {
-    let mut bodies = Vec::new();
-    for function in &context.problem.functions {
-        let at = calls.iter().position(|call| *call.head() == Head::Unknown(function.index));
-        let (Some(at), Some(((_, last), earlier))) = (at, cases.split_last()) else {
-            bodies.push(Term::constant(Value::zero(function.sort)));
-            continue;
-        };
-        let chain =
-            earlier.iter().rfold(last[at].clone(), |rest, (guard, results)| Term::ite(guard, &results[at], &rest));
-        let body = chain.substitute(calls[at].args().iter().cloned().zip(function.param_terms()));
-        bodies.push(simplify_arithmetic(&body));
-    }
-    if bodies.iter().any(|body| body.has(kind::FOREIGN)) {
-        return Err(Undecided::GaveUp);
-    }
-    fit::all(context.problem, &bodies, context.clock)
 }

@@ -1,5 +1,6 @@
 //! The ways of solving a problem, and which of them suit which problem.
 
+mod cases;
 mod circuit;
 pub(crate) mod derivations;
 mod enumerate;
@@ -138,7 +139,7 @@ impl Strategy {
             Self::Enumerate => enumerate::run(context),
             Self::Template => template::run(context),
             Self::Mcts => tree_search::run(context),
-            Self::Table => instantiate::tabulate(context),
+            Self::Table => cases::tabulate(context),
         }
     }
 }

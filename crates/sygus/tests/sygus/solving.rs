@@ -119,3 +119,10 @@ fn a_cancelled_budget_is_a_failure() {
     budget.cancel();
     assert!(matches!(solve(&load("maximum"), &Options::default(), &budget), Ok(Outcome::Fail(Undecided::Limit(_)))));
 }
+
+#[test]
+fn a_table_may_have_more_rows_than_a_term_has_levels() {
+    let rows: String = (0..5100).map(|n| format!("(constraint (= (f {n}) {}))", n * n % 1009)).collect();
+    let problem = Problem::parse(&format!("(synth-fun f ((n Int)) Int) {rows} (check-synth)")).unwrap();
+    solved(&problem, &Options { engine: Engine::Only(Strategy::Table), ..without_z3() });
+}
