@@ -1,7 +1,7 @@
 //! The bit-vector operators: on machine words where that is common, and on big integers for every width.
 
 use num_bigint::{BigInt, BigUint};
-use num_traits::{Euclid, One, Signed, ToPrimitive, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::pool::{Operation, Pool, zip2};
 use crate::{Op, Sort};
@@ -64,6 +64,7 @@ impl Pool {
         let second_width = operation.sorts[1].bits().unwrap_or(width);
         let (a, b) = (BigInt::from(self.vector(width, a)), BigInt::from(self.vector(second_width, b)));
         let signed = |n: &BigInt| if n.bit(u64::from(width) - 1) { n - (BigInt::one() << width) } else { n.clone() };
+        let mask = |width: u32| (BigInt::one() << width) - 1u8;
         let distance = b.to_u32().map_or(width, |b| b.min(width));
         let result: BigInt = match operation.op {
             Op::BvNot => !a,
@@ -103,11 +104,11 @@ impl Pool {
             Op::SignExtend(_) => signed(&a),
             Op::RotateLeft(n) => &a << (n % width) | &a >> (width - n % width),
             Op::RotateRight(n) => &a >> (n % width) | &a << (width - n % width),
-            Op::Repeat(n) => (0..n).fold(BigInt::ZERO, |repeated, _| repeated << width | &a),
+            Op::Repeat(n) => a * (mask(n * width) / mask(width)),
             op => unreachable!("`{op}` takes no bit-vector"),
         };
         let width = if let Sort::BitVec(width) = operation.result { width } else { 1 };
-        let bits: BigUint = result.rem_euclid(&(BigInt::one() << width)).into_parts().1;
+        let bits: BigUint = (result & mask(width)).into_parts().1;
         self.vector_word(width, bits)
     }
 }
