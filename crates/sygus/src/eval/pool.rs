@@ -12,8 +12,9 @@ use crate::{Op, Sort, Value};
 /// The most bits in an integer, and characters in a string, that are computed.
 pub(super) const MAX_LENGTH: usize = 1 << 20;
 
-/// Values from this many bytes on count as large, and together they may take the second number of bytes.
+/// The bytes from which a value counts as large.
 const LARGE: usize = 4096;
+/// The bytes that all large values may take. One evaluation can make a great many, and does not look at the budget.
 const MAX_LARGE: usize = 1 << 27;
 
 /// An operator with at most three arguments, and the sorts that it needs to know.

@@ -16,7 +16,7 @@ const MIN_GAIN: f32 = 1.0;
 
 /// A tree is stored in preorder: the subtree for low levels follows its split.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a score, or a split of three whole numbers")]
 enum Node {
     /// A bucket, the highest level that counts as low, and the distance to the subtree for higher levels.
     Split(u16, u8, u16),
