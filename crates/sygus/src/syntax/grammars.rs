@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::sexp::Sexp;
+use super::sexp::{Form, Sexp};
 use super::terms::{Reader, parameters};
 use crate::term::kind;
 use crate::{Error, Grammar, Sort, Term};
@@ -77,10 +77,10 @@ impl<'a> Reader<'a> {
                     _ => alike.try_for_each(|(_, param)| grammar.produce(symbol, param)),
                 }
             }
-            call => {
+            _ => {
                 let production = self.term(sexp)?;
                 // Inlining would let the uses of one bound non-terminal differ.
-                if matches!(call, Some(("let", _))) && production.has(kind::HOLE) {
+                if production.has(kind::HOLE) && has_let(sexp) {
                     grammar.partial = true;
                     return Ok(());
                 }
@@ -89,4 +89,9 @@ impl<'a> Reader<'a> {
         };
         added.map_err(|error| sexp.error(error))
     }
+}
+
+fn has_let(sexp: &Sexp) -> bool {
+    let Form::List(items) = &sexp.form else { return false };
+    matches!(sexp.as_call(), Some(("let", _))) || items.iter().any(has_let)
 }

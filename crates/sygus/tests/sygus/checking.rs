@@ -47,3 +47,11 @@ fn an_answer_must_define_each_function_with_its_signature() {
     assert!(message("(define-fun mirror () Int 1)").contains("another signature"));
     assert!(message("(define-fun mirror ((y Int)) Int x)").contains("unknown symbol `x`"));
 }
+
+#[test]
+fn a_let_inside_a_production_does_not_let_its_uses_differ() {
+    let problem =
+        Problem::parse("(synth-fun f () Int ((Start Int (1 2 (abs (let ((z Int Start)) (+ z z))))))) (check-synth)");
+    let verdict = verdict(&problem.unwrap(), "(define-fun f () Int (abs (+ 1 2)))", &Options::default());
+    assert!(matches!(verdict, Verdict::Unknown(_)), "{verdict:?}");
+}
