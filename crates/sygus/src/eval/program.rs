@@ -7,6 +7,10 @@ use crate::grammar::Rule;
 use crate::term::{Head, kind};
 use crate::{Op, Sort, Term};
 
+/// A long body runs on so many lanes at a time that its columns fill this many words, and stay in the cache.
+const BATCH_WORDS: usize = 1 << 17;
+const MIN_BATCH: usize = 8;
+
 /// Step `i` writes column `i`.
 #[derive(Clone)]
 enum Step {
@@ -101,6 +105,18 @@ impl Program {
     pub fn resume(&mut self, pool: &mut Pool, answer: impl FnMut(&mut Pool, Call, &mut [u64])) -> &mut Self {
         self.run(self.fixed..self.steps.len(), pool, |_| &[], answer);
         self
+    }
+
+    /// Computes the rest, with the compiled `bodies` answering the calls.
+    pub fn resume_with(&mut self, pool: &mut Pool, bodies: &mut [Self]) -> &mut Self {
+        self.resume(pool, |pool, call, out| {
+            let body = &mut bodies[call.function];
+            let batch = (BATCH_WORDS / body.steps.len()).max(MIN_BATCH);
+            for (number, out) in out.chunks_mut(batch).enumerate() {
+                let lanes = out.len();
+                out.copy_from_slice(body.load(pool, lanes, |at| &call.arg(at)[number * batch..][..lanes]).result());
+            }
+        })
     }
 
     /// The value of the term in each lane.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::features::{BUCKETS, LEVELS, Sparse};
 
+/// The deepest tree whose nodes can be addressed.
+pub(super) const MAX_DEPTH: usize = 14;
 const LEARNING_RATE: f32 = 0.3;
 const REGULARISATION: f32 = 2.0;
 /// A split has to lower the loss by this much.
@@ -14,7 +16,7 @@ const MIN_GAIN: f32 = 1.0;
 
 /// A tree is stored in preorder: the subtree for low levels follows its split.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a score, or a split of three whole numbers")]
 enum Node {
     /// A bucket, the highest level that counts as low, and the distance to the subtree for higher levels.
     Split(u16, u8, u16),
@@ -69,7 +71,9 @@ impl Forest {
             }
             Node::Leaf(score) => score.is_finite(),
         };
-        self.trees.iter().all(|tree| !tree.is_empty() && (0..tree.len()).all(|at| fits(tree, at)) && is_tree(tree))
+        self.trees.iter().all(|tree| {
+            (1..2 << MAX_DEPTH).contains(&tree.len()) && (0..tree.len()).all(|at| fits(tree, at)) && is_tree(tree)
+        })
     }
 
     #[inline]
