@@ -10,7 +10,7 @@ default:
 build:
     cargo build --release
 
-# Run the tests, after installing Yosys, Z3 and NuSMV
+# Run the tests, after installing Yosys, OpenMPI, Z3 and NuSMV
 test *args:
     .ci/test {{args}}
 
@@ -29,6 +29,21 @@ install-peers:
 # Measure the checker's throughput
 bench *args:
     cargo bench --bench verifier -- {{args}}
+
+# Time every command and the main library calls, at a usual size and at ten times that
+bench-scaling: build z3
+    PATH="$PWD/target/z3/bin:$PATH" benches/scaling.py target/release
+    cargo bench --bench library
+
+# Install the committed programs from git and from packages, and run the examples as another crate
+check-install *args:
+    benches/check-install {{args}}
+
+# Fuzz a reader (aiger, formula, sygus or tlsf); needs `cargo install cargo-fuzz`
+fuzz target seconds="600":
+    mkdir -p fuzz/corpus/{{target}}
+    cargo fuzz run --sanitizer none {{target}} fuzz/corpus/{{target}} fuzz/seeds/{{target}} -- \
+        -dict=fuzz/seeds/{{target}}.dict -max_len=2048 -timeout=30 -max_total_time={{seconds}}
 
 # Time the checker beside Spot and NuSMV, on a batch file or on random work
 bench-peers *args: build install-peers
