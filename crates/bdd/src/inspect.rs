@@ -1,24 +1,24 @@
 //! Walks over a diagram. None of them recurses.
 
-use latchwork_budget::Limit;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::function::Bdd;
-use crate::manager::{Manager, Var};
+use crate::manager::Var;
 use crate::store::{Edge, FALSE, Node, Store, TRUE, index};
 
 impl Store {
     /// The inner nodes that `root` reaches.
     fn descendants(&self, root: Edge) -> Vec<usize> {
-        let mut seen = FxHashSet::default();
-        let mut found = Vec::new();
-        let mut stack = vec![index(root)];
+        let mut seen = self.seen.borrow_mut();
+        seen.resize(self.nodes.len(), false);
+        let (mut found, mut stack) = (Vec::new(), vec![index(root)]);
         while let Some(at) = stack.pop() {
-            if at != 0 && seen.insert(at as u32) {
+            if at != 0 && !std::mem::replace(&mut seen[at], true) {
                 found.push(at);
                 stack.extend([self.nodes[at].low, self.nodes[at].high].map(index));
             }
         }
+        found.iter().for_each(|&at| seen[at] = false);
         found
     }
 }
@@ -41,16 +41,11 @@ impl Bdd {
     /// The variables that it depends on, from the top down.
     pub fn support(&self) -> Vec<Var> {
         let store = self.manager.store();
-        let mut present = vec![false; store.tables.len()];
-        for at in store.descendants(self.edge) {
-            present[store.nodes[at].variable as usize] = true;
-        }
-        store
-            .variable_at
-            .iter()
-            .filter(|&&variable| present[variable as usize])
-            .map(|&variable| Var(variable))
-            .collect()
+        let mut levels: Vec<u32> =
+            store.descendants(self.edge).iter().map(|&at| store.level((at as Edge) << 1)).collect();
+        levels.sort_unstable();
+        levels.dedup();
+        levels.into_iter().map(|level| Var(store.variable_at[level as usize])).collect()
     }
 
     /// Its value under an assignment. `value` must not build, clone or drop diagrams of this manager.
@@ -102,10 +97,5 @@ impl Bdd {
             values.insert(at, value);
         }
         Ok(read(&values, self.edge))
-    }
-
-    /// The same function in `target`, with `image(v)` in place of each variable `v`.
-    pub fn transfer(&self, target: &Manager, mut image: impl FnMut(Var) -> Self) -> Result<Self, Limit> {
-        self.fold(target.constant(true), |value| !value, |variable, low, high| image(variable).ite(&high, &low))
     }
 }

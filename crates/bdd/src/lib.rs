@@ -19,17 +19,19 @@
 //!
 //! Synthesis races engines and cancels the losers, so one long operation has to stop at a deadline, and the size of
 //! its diagrams depends on reordering. OxiDD 0.13 has no way to interrupt an operation and does not reorder on its
-//! own, and each of its managers starts threads. `docs/figures.md` has the comparison.
+//! own, and each of its managers starts threads.
 //!
 //! A [`Manager`] and its diagrams stay on the thread that made them. Combining diagrams of different
-//! managers is a programming error and panics; [`Bdd::transfer`] moves one across.
+//! managers is a programming error and panics.
 
 mod apply;
 mod function;
 mod inspect;
 mod manager;
+mod relation;
 mod sift;
 mod store;
 
 pub use function::{Bdd, Substitution, Variables};
 pub use manager::{Manager, Var};
+pub use relation::Relation;

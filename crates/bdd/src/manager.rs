@@ -142,6 +142,11 @@ impl Manager {
         self.store().work
     }
 
+    /// The bytes that it holds, roughly.
+    pub fn memory(&self) -> usize {
+        self.store().memory()
+    }
+
     /// Runs `task`, in which operations fail with [`Limit::Work`] after `steps` more steps.
     pub fn with_work<T>(&self, steps: u64, task: impl FnOnce() -> T) -> T {
         let outer = self.store().work_limit;

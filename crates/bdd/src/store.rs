@@ -4,7 +4,9 @@
 //! functions have equal edges (Brace, Rudell and Bryant, "Efficient implementation of a BDD package", 1990).
 //! Nodes are freed and moved only between operations, when `handles` names every root.
 
-use latchwork_budget::{Budget, Limit};
+use std::cell::RefCell;
+
+use latchwork_budget::{Budget, Limit, with_stack};
 
 /// A node's index, shifted left over a complement bit.
 pub(crate) type Edge = u32;
@@ -24,8 +26,10 @@ const FIRST_SIFT: usize = 1 << 11;
 const FREE_SIFTING: u64 = 300_000;
 const CACHE_SLOTS: std::ops::RangeInclusive<usize> = 1 << 8..=1 << 21;
 const STEPS_PER_POLL: u64 = 1 << 11;
-/// The recursion that fits in half of a spawned thread's stack.
-const MAX_DEPTH: u32 = 5000;
+/// The stack for one recursive step of an unoptimised build.
+const BYTES_PER_STEP: usize = 1 << 10;
+/// The recursion that an operation is first given: half of a spawned thread's stack.
+const FIRST_DEPTH: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
@@ -63,6 +67,8 @@ pub(crate) enum Stop {
     Limit(Limit),
     /// It made so many nodes that it should start again after a collection.
     Crowded,
+    /// It should start again with more stack.
+    Deep,
 }
 
 pub(crate) struct Store {
@@ -78,13 +84,16 @@ pub(crate) struct Store {
     pub used: usize,
     /// What an unwinding operation had finished: sifting must see it to find an order that suits the operation.
     pub partial: Vec<Edge>,
+    /// The nodes that a walk has met. None between walks.
+    pub seen: RefCell<Vec<bool>>,
     pub budget: Budget,
     pub work: u64,
     pub work_limit: u64,
     pub sift_work: u64,
     pub reordering: bool,
     pub substitutions: u32,
-    pub depth: u32,
+    /// The recursive steps that the stack still has room for.
+    headroom: usize,
     free: u32,
     cache: Vec<(Key, Edge)>,
     next_poll: u64,
@@ -115,13 +124,14 @@ impl Store {
             group_of: vec![NO_VARIABLE],
             used: 0,
             partial: Vec::new(),
+            seen: RefCell::default(),
             budget: budget.clone(),
             work: 0,
             work_limit: u64::MAX,
             sift_work: 0,
             reordering: true,
             substitutions: 0,
-            depth: 0,
+            headroom: 0,
             free: END,
             cache: vec![([0; 3], TRUE); *CACHE_SLOTS.start()],
             next_poll: 0,
@@ -232,13 +242,13 @@ impl Store {
     /// Starts a recursive step that missed the cache.
     pub fn enter(&mut self) -> Result<(), Stop> {
         self.work += 1;
-        self.depth += 1;
-        if self.work >= self.next_poll || self.depth > MAX_DEPTH { self.poll() } else { Ok(()) }
+        self.headroom -= 1;
+        if self.work >= self.next_poll || self.headroom == 0 { self.poll() } else { Ok(()) }
     }
 
     /// Ends the step, and remembers its result.
     pub fn leave(&mut self, key: Key, result: Edge) -> Edge {
-        self.depth -= 1;
+        self.headroom += 1;
         let slot = self.slot(key);
         self.cache[slot] = (key, result);
         result
@@ -254,8 +264,8 @@ impl Store {
         self.budget.check().map_err(Stop::Limit)?;
         if self.work > self.work_limit {
             return Err(Stop::Limit(Limit::Work));
-        } else if self.depth > MAX_DEPTH {
-            return Err(Stop::Limit(Limit::Memory));
+        } else if self.headroom == 0 {
+            return Err(Stop::Deep);
         } else if self.used > self.crowded {
             return Err(Stop::Crowded);
         }
@@ -277,23 +287,32 @@ impl Store {
         (self.budget.memory() / BYTES_PER_NODE).min(FIRST_TAG as usize / 4)
     }
 
-    /// Runs an operation whose operands all have handles, again after each time that it is crowded out.
+    /// The bytes that are in use, roughly.
+    pub fn memory(&self) -> usize {
+        (self.nodes.len() + self.tables.len()) * BYTES_PER_NODE + size_of_val(&self.cache[..])
+    }
+
+    /// Runs an operation whose operands all have handles, again whenever it runs out of room.
     pub fn run(&mut self, operation: impl Fn(&mut Self) -> Result<Edge, Stop>) -> Result<Edge, Limit> {
         if self.used > self.next_collection {
             self.tidy()?;
         }
-        let mut room = 2 * self.next_collection;
+        let (mut room, mut depth) = (2 * self.next_collection, FIRST_DEPTH);
         let mut at_capacity = false;
         loop {
-            self.depth = 0;
+            self.headroom = depth;
             self.crowded = if self.reordering { self.used + room } else { usize::MAX }.min(self.capacity());
             // Even an operation that the cache answers counts as a step, so that loops of them meet the limits.
-            match self.enter().and_then(|()| operation(self)) {
+            match with_stack(depth * BYTES_PER_STEP, || self.enter().and_then(|()| operation(self))) {
                 Ok(edge) => return Ok(edge),
                 Err(Stop::Crowded) if !at_capacity => {
                     at_capacity = self.crowded == self.capacity();
                     self.tidy()?;
                     room *= 4;
+                }
+                Err(Stop::Deep) if depth * BYTES_PER_STEP < self.budget.memory() / 8 => {
+                    self.partial.clear();
+                    depth *= 8;
                 }
                 Err(stop) => {
                     self.partial.clear();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use latchwork_bdd::{Bdd, Manager, Var};
+use latchwork_bdd::{Bdd, Manager, Relation, Var};
 use latchwork_budget::{Budget, Limit};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -38,7 +38,7 @@ fn operations_match_truth_tables_across_reorderings() -> Result<(), Limit> {
         let (x, y) = (rng.random_range(0..VARIABLES), rng.random_range(1..VARIABLES));
         let y = (x + y) % VARIABLES;
         let (mask, set) = (1 << x | 1 << y, manager.variables([vars[x], vars[y]]));
-        let (result, expected) = match round % 11 {
+        let (result, expected) = match round % 12 {
             0 => (f.and(&g)?, a & b),
             1 => (f.or(&!&g)?, a | !b),
             2 | 3 => (f.xor(&g)?, a ^ b),
@@ -52,6 +52,7 @@ fn operations_match_truth_tables_across_reorderings() -> Result<(), Limit> {
             }
             8 => (f.restrict(&g)?.and(&g)?, a & b),
             9 => (f.cofactor(vars[x], true)?, tabulate(|row| at(a, row | 1 << x))),
+            10 => (Relation::new(&manager, vec![g.clone(), h], [vars[x], vars[y]]).apply(&f)?, exists(a & b & c, mask)),
             _ => (manager.any([&f, &g, &h])?, a | b | c),
         };
         assert_eq!(table_of(&result), expected, "round {round}");
@@ -65,9 +66,6 @@ fn operations_match_truth_tables_across_reorderings() -> Result<(), Limit> {
             let before: Vec<_> = pool.iter().map(table_of).collect();
             manager.reorder()?;
             assert_eq!(pool.iter().map(table_of).collect::<Vec<_>>(), before);
-            let other = Manager::new(&Budget::unlimited());
-            let copies: Vec<_> = vars.iter().map(|_| other.literal(other.add_variable(), true)).collect();
-            assert_eq!(table_of(&f.transfer(&other, |variable| copies[variable.index()].clone())?), a);
         }
     }
     Ok(())
@@ -127,10 +125,14 @@ fn each_limit_stops_an_operation_and_leaves_the_manager_usable() {
 }
 
 #[test]
-fn a_diagram_too_deep_for_the_stack_is_a_limit() {
-    let manager = Manager::new(&Budget::unlimited());
-    let vars: Vec<_> = (0..100_000).map(|_| manager.add_variable()).collect();
-    let [even, odd] = [0, 1].map(|first| manager.cube(vars.iter().skip(first).step_by(2).map(|&var| (var, true))));
-    manager.set_reordering(false);
-    assert_eq!(even.and(&odd), Err(Limit::Memory));
+fn only_the_memory_limits_the_depth_of_a_diagram() {
+    for (memory, nodes) in [(Budget::DEFAULT_MEMORY, Ok(100_000)), (20_000_000, Err(Limit::Memory))] {
+        let manager = Manager::new(&Budget::unlimited().with_memory(memory));
+        manager.set_reordering(false);
+        let vars: Vec<_> = (0..100_000).map(|_| manager.add_variable()).collect();
+        let [a, b, c] = [0, 1, 2].map(|first| manager.cube(vars.iter().skip(first).step_by(3).map(|&var| (var, true))));
+        let all = || a.and(&b)?.and(&c);
+        assert_eq!(all().map(|all| all.node_count()), nodes);
+        assert_eq!((!&a).ite(&b, &c).and_then(|mixed| mixed.intersects(&all()?)), nodes.map(|_| true));
+    }
 }

@@ -1,4 +1,4 @@
-//! Deadlines and cancellation for searches.
+//! Deadlines, memory limits, cancellation and stack for searches.
 //!
 //! ```
 //! use latchwork_budget::{Budget, Limit};
@@ -115,6 +115,14 @@ impl Default for Budget {
     fn default() -> Self {
         Self::unlimited()
     }
+}
+
+/// Runs `task` on this thread with at least `bytes` of stack: the thread's own if that much is left, or else a new one.
+///
+/// Size it for an unoptimised build. Pages that are never touched cost nothing.
+#[inline]
+pub fn with_stack<T>(bytes: usize, task: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(bytes, bytes, task)
 }
 
 #[cfg(test)]

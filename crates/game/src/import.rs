@@ -28,9 +28,11 @@ impl Recall {
     /// Both kinds, the one that needs fewer latches first; or just one if they come to the same.
     pub fn ranked(formula: &Formula) -> Vec<Self> {
         let (mut signals, mut forced, mut owed) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
-        let mut stack = vec![formula];
-        let mut steps = Steps::default();
+        let (mut stack, mut seen, mut steps) = (vec![formula], FxHashSet::default(), Steps::default());
         while let Some(formula) = stack.pop() {
+            if formula.is_propositional() || !seen.insert(formula) {
+                continue;
+            }
             if steps.is_step(formula) {
                 let (present, later) = sides(formula);
                 let present = present.into_iter().flat_map(Formula::signals);
@@ -40,7 +42,7 @@ impl Recall {
                     signals.extend(present);
                     owed.extend(later);
                 }
-            } else if !formula.is_propositional() {
+            } else {
                 stack.extend(formula.operands());
             }
         }
@@ -57,12 +59,13 @@ impl Recall {
 /// The parts of a step formula that speak of the present, and the distinct ones that speak of the next step.
 fn sides(formula: &Formula) -> (Vec<&Formula>, FxHashSet<&Formula>) {
     let (mut present, mut later, mut stack) = (Vec::new(), FxHashSet::default(), vec![formula]);
+    let mut seen = FxHashSet::default();
     while let Some(formula) = stack.pop() {
         if formula.is_propositional() {
             present.push(formula);
         } else if formula.op() == Op::Next {
             later.insert(formula);
-        } else {
+        } else if seen.insert(formula) {
             stack.extend(formula.operands());
         }
     }

@@ -2,11 +2,12 @@
 //!
 //! ```
 //! use latchwork_budget::Budget;
+//! use latchwork_game::{Wanted, solve};
 //! use latchwork_spec::{Player, Spec};
 //!
 //! let arbiter = "G !(g0 & g1) & G (r0 -> F g0) & G (r1 -> F g1)";
 //! let spec = Spec::from_formula(arbiter, ["r0", "r1"], ["g0", "g1"])?;
-//! let (winner, circuit) = latchwork_game::solve(&spec, &Budget::unlimited())?;
+//! let (winner, circuit) = solve(&spec, Wanted::Smallest, &Budget::unlimited())?;
 //!
 //! // One latch that toggles grants each in turn.
 //! assert_eq!((winner, circuit.size()), (Player::System, 1));
@@ -17,7 +18,7 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Remove signals, split into parts | `simplify` |
+//! | Remove signals, split into parts | `simplify`, `split` |
 //! | Translate a part to latches and a winning condition | `order`, `import`, `term`, `normal`, `monitor`, `arena` |
 //! | Solve the game | `phase`, `zielonka`, `game` |
 //! | Turn the solution into a small circuit | `search`, `extract`, `realise`, `gates`, `machine`, `merge` |
@@ -42,33 +43,24 @@ mod reach;
 mod realise;
 mod search;
 mod simplify;
+mod split;
 mod strategy;
 mod term;
 mod zielonka;
 
 use latchwork_aiger::{Builder, Circuit, Lit};
-use latchwork_budget::{Budget, Limit};
+use latchwork_budget::{Budget, Limit, with_stack};
 use latchwork_ltl::{Formula, Op, Signal};
 use latchwork_spec::{Player, Spec};
 
 use crate::part::{Fragment, Part};
-use crate::simplify::{Simplified, as_literal, parts, simplify};
+use crate::simplify::{Simplified, as_literal, simplify};
+use crate::split::parts;
 
-/// Translation and solving recurse over formulas and conditions. Pages that are not touched cost nothing.
+/// Translation and solving recurse over formulas and conditions.
 const STACK_BYTES: usize = 64 << 20;
-
-/// Who wins `spec`.
-pub fn winner(spec: &Spec, budget: &Budget) -> Result<Player, Limit> {
-    on_deep_stack(|| Ok(Outcome::new(spec, budget)?.winner))
-}
-
-/// Who wins `spec`, and a circuit with which it does.
-///
-/// The circuit has no names: its inputs are `spec.reads(player)` and its outputs `spec.drives(player)`. It is Moore
-/// if the player moves first.
-pub fn solve(spec: &Spec, budget: &Budget) -> Result<(Player, Circuit), Limit> {
-    solve_for(spec, Wanted::Smallest, budget)
-}
+/// Solved parts that wait for the verdict may fill one part in this many of the memory.
+const WAITING_SHARE: usize = 16;
 
 /// Which of the winner's circuits is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,44 +71,46 @@ pub enum Wanted {
     Smallest,
 }
 
-/// Like [`solve`], with a choice of circuit.
-pub fn solve_for(spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<(Player, Circuit), Limit> {
-    on_deep_stack(|| {
-        let Outcome { winner, games, pinned } = Outcome::new(spec, budget)?;
+/// Who wins `spec`.
+pub fn winner(spec: &Spec, budget: &Budget) -> Result<Player, Limit> {
+    with_stack(STACK_BYTES, || Ok(play(spec, &simplify(spec, budget)?.formula, budget, |_| Ok(()))?.0))
+}
 
-        let fragments =
-            games.into_iter().map(|game| game.fragment(spec, wanted, budget)).collect::<Result<Vec<_>, _>>()?;
+/// Who wins `spec`, and a circuit with which it does.
+///
+/// The circuit has no names: its inputs are `spec.reads(player)` and its outputs `spec.drives(player)`. It is Moore
+/// if the player moves first.
+pub fn solve(spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<(Player, Circuit), Limit> {
+    with_stack(STACK_BYTES, || {
+        let Simplified { formula, pinned } = simplify(spec, budget)?;
+        let (winner, fragments) = play(spec, &formula, budget, |part| part.fragment(spec, wanted, budget))?;
         Ok((winner, assemble(spec, winner, &fragments, &pinned)))
     })
 }
 
-fn on_deep_stack<T: Send>(task: impl FnOnce() -> Result<T, Limit> + Send) -> Result<T, Limit> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, task);
-        thread.map_err(|_| Limit::Memory)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
-
-struct Outcome {
-    winner: Player,
-    /// All parts if the system wins, and else one that it loses.
-    games: Vec<Part>,
-    pinned: Vec<(Signal, Formula)>,
-}
-
-impl Outcome {
-    fn new(spec: &Spec, budget: &Budget) -> Result<Self, Limit> {
-        let Simplified { formula, pinned } = simplify(spec, budget)?;
-        let mut games = Vec::new();
-        for part in parts(spec, &formula) {
-            let game = Part::solve(spec, part, budget)?;
-            if game.winner() == Player::Environment {
-                return Ok(Self { winner: Player::Environment, games: vec![game], pinned });
-            }
-            games.push(game);
+/// The winner, and what `finish` makes of all parts if that is the system, or else of one that it loses.
+fn play<T>(
+    spec: &Spec,
+    formula: &Formula,
+    budget: &Budget,
+    finish: impl Fn(Part) -> Result<T, Limit>,
+) -> Result<(Player, Vec<T>), Limit> {
+    // Finishing is wasted if a later part is lost, so it waits for as long as there is room.
+    let (mut finished, mut waiting, mut held) = (Vec::new(), Vec::new(), 0);
+    let mut parts = parts(spec, formula, budget)?.into_iter().peekable();
+    while let Some(formula) = parts.next() {
+        let part = Part::solve(spec, formula, budget)?;
+        if part.winner() == Player::Environment {
+            return Ok((Player::Environment, vec![finish(part)?]));
         }
-        Ok(Self { winner: Player::System, games, pinned })
+        held += part.memory();
+        waiting.push(part);
+        if held > budget.memory() / WAITING_SHARE || parts.peek().is_none() {
+            finished.extend(waiting.drain(..).map(&finish).collect::<Result<Vec<_>, _>>()?);
+            held = 0;
+        }
     }
+    Ok((Player::System, finished))
 }
 
 /// One circuit from those of the parts. Signals that nothing drives stay low.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Formula, Op, Signal};
 use rustc_hash::FxHashMap;
 
@@ -38,12 +39,12 @@ impl<'a> Supports<'a> {
 }
 
 /// Joins chains of signals along ever wider subformulas. Signals that many subformulas share go to the top.
-pub(crate) fn order(formula: &Formula) -> Vec<Signal> {
+pub(crate) fn order(formula: &Formula, budget: &Budget) -> Result<Vec<Signal>, Limit> {
     let signals = formula.signals();
     let places = signals.iter().copied().zip(0..).collect();
     let mut supports = Supports { places: &places, counts: FxHashMap::default(), known: FxHashMap::default() };
     supports.visit(formula);
-    let mut degrees = vec![0; signals.len()];
+    let mut degrees = vec![0_usize; signals.len()];
     supports.counts.keys().flatten().for_each(|&place| degrees[place] += 1);
     let mut edges: Vec<_> =
         supports.counts.into_iter().map(|(edge, count)| (edge.len(), Reverse(count), edge)).collect();
@@ -52,6 +53,7 @@ pub(crate) fn order(formula: &Formula) -> Vec<Signal> {
 
     let mut chains: Vec<Vec<usize>> = (0..signals.len()).map(|place| vec![place]).collect();
     let mut chain_of: Vec<usize> = (0..signals.len()).collect();
+    let mut total_degrees = degrees.clone();
     for (_, _, edge) in edges {
         let mut joined: Vec<usize> = edge.iter().map(|&place| chain_of[place]).collect();
         joined.sort_unstable();
@@ -59,20 +61,22 @@ pub(crate) fn order(formula: &Formula) -> Vec<Signal> {
         if joined.len() < 2 {
             continue;
         }
-        let mean_degree = |chain: &[usize]| chain.iter().map(|&place| degrees[place]).sum::<usize>() / chain.len();
-        joined.sort_by_cached_key(|&chain| Reverse((mean_degree(&chains[chain]) + 1).ilog2()));
+        budget.check()?;
+        joined.sort_by_key(|&chain| Reverse((total_degrees[chain] / chains[chain].len() + 1).ilog2()));
         let (host, mut chain) = (joined[0], std::mem::take(&mut chains[joined[0]]));
         for &guest in &joined[1..] {
-            // A short chain goes beside the signal that it is about, which is the rarest one.
-            let anchor = edge.iter().filter(|&&place| chain_of[place] == host).min_by_key(|&&place| degrees[place]);
-            let beside = chain.iter().position(|place| Some(place) == anchor);
+            total_degrees[host] += total_degrees[guest];
             let guest = std::mem::take(&mut chains[guest]);
-            let at =
-                beside.filter(|_| joined.len() == 2 && 3 * guest.len() < chain.len()).map_or(chain.len(), |at| at + 1);
+            let mut at = chain.len();
+            if joined.len() == 2 && 3 * guest.len() < chain.len() {
+                // A short chain goes beside the signal that it is about, which is the rarest one.
+                let anchor = edge.iter().filter(|&&place| chain_of[place] == host).min_by_key(|&&place| degrees[place]);
+                at = chain.iter().rposition(|place| Some(place) == anchor).map_or(at, |beside| beside + 1);
+            }
             guest.iter().for_each(|&place| chain_of[place] = host);
             chain.splice(at..at, guest);
         }
         chains[host] = chain;
     }
-    chains.into_iter().flatten().map(|place| signals[place]).collect()
+    Ok(chains.into_iter().flatten().map(|place| signals[place]).collect())
 }

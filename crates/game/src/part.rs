@@ -70,13 +70,18 @@ pub(crate) struct Part {
 
 impl Part {
     pub fn solve(spec: &Spec, formula: Formula, budget: &Budget) -> Result<Self, Limit> {
-        let (order, recalls) = (order::order(&formula), Recall::ranked(&formula));
+        let (order, recalls) = (order::order(&formula, budget)?, Recall::ranked(&formula));
         let solved = Solved::new(spec, Translation::best(&formula, &order, &recalls, budget)?, u64::MAX)?;
         Ok(Self { formula, order, recalls, solved })
     }
 
     pub fn winner(&self) -> Player {
         self.solved.phases.winner()
+    }
+
+    /// The bytes that it holds, roughly.
+    pub fn memory(&self) -> usize {
+        self.solved.game.manager.memory() + self.solved.translation.terms.bytes
     }
 
     /// The smallest circuit that was found for the winner.

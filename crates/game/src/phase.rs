@@ -25,6 +25,7 @@ fn as_event(terms: &Terms, term: Term) -> Option<Bdd> {
 /// The events, nearest to the root first. A decisive one settles a conjunction or disjunction when it happens.
 fn events(terms: &Terms, condition: Term, only_decisive: bool) -> Vec<Term> {
     let (mut found, mut seen, mut queue) = (Vec::new(), FxHashSet::default(), VecDeque::from([(condition, None)]));
+    let mut listed = FxHashSet::default();
     while let Some((term, in_disjunction)) = queue.pop_front() {
         match terms.shape(term) {
             _ if !seen.insert((term, in_disjunction)) => {}
@@ -33,7 +34,7 @@ fn events(terms: &Terms, condition: Term, only_decisive: bool) -> Vec<Term> {
             _ => {
                 for (event, positive) in [(term, true), (!term, false)] {
                     let wanted = !only_decisive || in_disjunction != Some(!positive);
-                    if wanted && as_event(terms, event).is_some() && !found.contains(&event) {
+                    if wanted && as_event(terms, event).is_some() && listed.insert(event) {
                         found.push(event);
                     }
                 }

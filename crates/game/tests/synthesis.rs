@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use latchwork_budget::{Budget, Limit};
-use latchwork_game::{solve, winner};
+use latchwork_game::{Wanted, solve, winner};
 use latchwork_ltl::strategy::{formulas, seeded};
 use latchwork_ltl::{Formula, MAX_DEPTH, Signal, Signals};
 use latchwork_spec::{List, Parts, Player, Property, Semantics, Spec};
@@ -16,7 +16,7 @@ const SIGNALS: u32 = 4;
 /// Solves `spec`, and has the checker prove the witness.
 fn proved(spec: &Spec) -> (Player, Circuit) {
     let budget = Budget::unlimited();
-    let (player, circuit) = solve(spec, &budget).unwrap();
+    let (player, circuit) = solve(spec, Wanted::Smallest, &budget).unwrap();
     let verdict = Native::default().prepare(spec).unwrap().check(&circuit, player, &budget).unwrap();
     let formula = spec.formula();
     assert!(verdict == Verdict::Holds, "{player:?} on {} with\n{circuit}", formula.display(spec.signals()));
@@ -164,6 +164,32 @@ fn each_limit_ends_a_hard_game() {
         (cancelled, Limit::Cancelled),
     ];
     for (budget, limit) in cases {
-        assert_eq!(solve(&spec, &budget), Err(limit));
+        assert_eq!(solve(&spec, Wanted::Smallest, &budget), Err(limit));
+    }
+}
+
+#[test]
+fn a_shared_subformula_is_visited_once() {
+    let [a, b, c, d] = [0, 1, 2, 3].map(|at| Formula::atom(Signal(at)));
+    let doubled = |inner: Formula, _| (inner.clone() & b.clone()) | (inner & !b.clone());
+    let formula = (0..22).fold(a.iff(c) | d, doubled).globally();
+    assert_eq!(proved(&spec_of(2, false, Parts::new([], [formula]))).0, Player::System);
+}
+
+#[test]
+fn many_outputs_may_copy_one_signal_or_each_other() {
+    let formula = joined(" & ", 300, |at| format!("G (g{} xor g{})", at / 3, at + 1)) + " & G (g0 <-> r)";
+    let (player, circuit) = proved(&Spec::from_formula(&formula, ["r"], names("g", 301)).unwrap());
+    assert_eq!((player, circuit.size()), (Player::System, 0));
+}
+
+#[test]
+fn parts_that_do_not_fit_the_memory_together_are_finished_in_turn() {
+    let registers = joined(" & ", 200, |at| format!("G (r{at} <-> X g{at})"));
+    let seer = format!("{registers} & G (g200 <-> X X X X r0)");
+    for (formula, winner) in [(registers, Player::System), (seer, Player::Environment)] {
+        let spec = Spec::from_formula(&formula, names("r", 200), names("g", 201)).unwrap();
+        let tight = solve(&spec, Wanted::Smallest, &Budget::unlimited().with_memory(1_000_000)).unwrap();
+        assert_eq!((tight.0, &tight), (winner, &proved(&spec)));
     }
 }

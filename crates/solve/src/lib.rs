@@ -14,6 +14,7 @@
 mod cegis;
 mod edit;
 mod effort;
+mod options;
 mod race;
 mod repair;
 mod search;
@@ -21,7 +22,8 @@ mod shrink;
 mod solution;
 
 pub use effort::Effort;
-pub use race::{Choice, Options, Proposer, minimize, play, race, winner};
+pub use options::{Choice, Options};
+pub use race::{Proposer, minimize, play, race, winner};
 pub use repair::repair;
 pub use search::Search;
 pub use shrink::{shrink, tidied};

@@ -3,9 +3,7 @@
 //! The model and a short search go first, and settle most small specifications. Then the game engine runs, beside
 //! the search if there is a core for it. The smallest circuit so far is shrunk for as long as that is worth while.
 
-use std::num::NonZeroUsize;
 use std::panic::resume_unwind;
-use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::Duration;
 
@@ -16,10 +14,12 @@ use latchwork_spec::{Player, Spec};
 use latchwork_verify::{Prepared, Verdict, aligned};
 
 use crate::shrink::turn;
-use crate::{Effort, Engine, Error, Search, Solution, repair, shrink};
+use crate::{Choice, Effort, Engine, Error, Options, Search, Solution, repair, shrink};
 
 /// The work of the search before the game engine starts, and its time on specifications whose checks are slow.
 const FIRST_SEARCH: (u64, Duration) = (3_000, Duration::from_millis(20));
+/// Its memory, which keeps it from starting on a template that takes longer than that to make.
+const FIRST_SEARCH_MEMORY: usize = 100_000_000;
 /// Beside the other engines: the model's time, and the largest specification that it can read in a part of that.
 const MODEL_TURN: (Duration, usize) = (Duration::from_millis(60), 600);
 /// The work for repairing the model's near misses, beside the other engines and alone.
@@ -38,50 +38,6 @@ const SHRINK_TIME: (Duration, Duration) = (Duration::from_millis(12), Duration::
 pub trait Proposer: Sync {
     /// Candidates, best first, with the signals that their player reads and drives, in order.
     fn propose(&self, spec: &Spec, budget: &Budget) -> Result<Vec<(Player, Circuit)>, Error>;
-}
-
-/// The engines to use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Choice {
-    /// All of them.
-    #[default]
-    Auto,
-    /// The model alone: its smallest correct circuit as it stands, or else a repaired near miss.
-    Model,
-    /// The search for a smallest circuit.
-    Search,
-    /// The game engine.
-    Game,
-}
-
-/// How to synthesise.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The engines to use.
-    pub engine: Choice,
-    /// The most threads that work at a time.
-    pub threads: NonZeroUsize,
-    /// Whether the game engine's circuit has to be proved. All others always are.
-    pub verify: bool,
-    /// The time for shrinking. By default it grows with the circuit, up to 1.5 s.
-    pub shrink: Option<Duration>,
-    /// The seed of the shrinker's random choices.
-    pub seed: u64,
-    /// Is sent the solution before it is shrunk, for a caller that may have to answer at once.
-    pub interim: Option<Sender<Solution>>,
-}
-
-impl Options {
-    fn wanted(&self) -> Wanted {
-        if self.shrink == Some(Duration::ZERO) { Wanted::First } else { Wanted::Smallest }
-    }
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Self { engine: Choice::Auto, threads, verify: true, shrink: None, seed: 0, interim: None }
-    }
 }
 
 /// The smallest solution that the engines find. Once there is one, a spent budget only ends the work on it.
@@ -157,7 +113,7 @@ fn play_then_prove(
     playing: &Budget,
     proving: Option<&Budget>,
 ) -> Result<Solution, Error> {
-    let (player, circuit) = latchwork_game::solve_for(prepared.spec(), wanted, playing)?;
+    let (player, circuit) = latchwork_game::solve(prepared.spec(), wanted, playing)?;
     tracing::debug!(size = circuit.size(), "the game is solved");
     match proving {
         Some(budget) => prove(prepared, player, circuit, Engine::Game, budget),
@@ -188,13 +144,6 @@ fn consult(
     budget: &Budget,
 ) -> Result<Solution, Error> {
     let candidates = model.propose(prepared.spec(), budget)?;
-    let mut by_size = Vec::from_iter(&candidates);
-    by_size.sort_by_key(|(_, circuit)| circuit.size());
-    for (player, circuit) in by_size {
-        if prepared.holds(circuit, *player, budget)? == Some(true) {
-            return Ok(Solution::proved(*player, circuit.clone(), Engine::Model));
-        }
-    }
     repair(prepared, &candidates, &Effort::new(budget).slice(work), seed).map_err(|error| match error {
         Error::Limit(Limit::Work) => {
             Error::NoProposal(format!("none of its {} circuits is correct or was repaired", candidates.len()))
@@ -207,7 +156,8 @@ fn first_solution(search: &mut Search<'_>, options: &Options, budget: &Budget) -
     let prepared = search.prepared();
     let size_matters = options.wanted() == Wanted::Smallest;
     let work = if size_matters { FIRST_SEARCH.0 } else { FIRST_SEARCH.0 / 10 };
-    let effort = Effort::new(&budget.portion(0.1).with_time(FIRST_SEARCH.1)).slice(work);
+    let brief = budget.portion(0.1).with_time(FIRST_SEARCH.1).with_memory(budget.memory().min(FIRST_SEARCH_MEMORY));
+    let effort = Effort::new(&brief).slice(work);
     turn(if size_matters { search.run(&effort) } else { search.decide(&effort) })?;
     if let Some(best) = search.best().cloned() {
         if !best.smallest && size_matters {

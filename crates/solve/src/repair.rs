@@ -4,12 +4,16 @@
 //! open, a spare gate and perhaps a spare latch are put at hand, and SAT fills the wires in so that the circuit is right
 //! on the counterexamples of all candidates, and then on those that the checker adds.
 
+use std::collections::BTreeMap;
+
 use latchwork_aiger::{Circuit, Lit};
+use latchwork_ltl::Signal;
 use latchwork_spec::Player;
-use latchwork_verify::{Prepared, Verdict, Violation};
+use latchwork_verify::{Prepared, Verdict, Violation, aligned};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rustc_hash::FxHashSet;
 
 use crate::cegis::{Cegis, Problem, Sketch};
 use crate::edit::{starting_low, wires};
@@ -22,40 +26,50 @@ const EXTRA_WIRES: usize = 5;
 /// The counterexamples that a window starts with.
 const RECALLED: usize = 3;
 
-/// The first of `candidates` that wins, or else a winning circuit that differs little from one of them.
+/// The smallest of `candidates` that wins, or else a winning circuit that differs little from one of them.
 ///
-/// Fails with [`Error::Limit`] once `effort` is spent. Earlier candidates get more of it.
+/// Each candidate is checked once, and that is free. Fails with [`Error::Limit`] once `effort` is spent on repairs, of
+/// which earlier candidates get more.
 pub fn repair(
     prepared: &dyn Prepared,
     candidates: &[(Player, Circuit)],
     effort: &Effort,
     seed: u64,
 ) -> Result<Solution, Error> {
-    let mut problems = [Player::Environment, Player::System].map(|player| Problem::new(prepared, player));
-    let mut misses = Vec::new();
-    for (player, circuit) in candidates {
-        let problem = &mut problems[usize::from(*player == Player::System)];
-        let property = match prepared.check(circuit, *player, effort.budget())? {
-            Verdict::Holds => return Ok(Solution::proved(*player, circuit.clone(), Engine::Model)),
-            Verdict::Violated(Violation::Trace(counterexample)) => {
-                problem.runs.insert(0, counterexample.lasso);
-                counterexample.property
+    let (spec, mut by_size) = (prepared.spec(), Vec::from_iter(candidates.iter().enumerate()));
+    by_size.sort_by_key(|(_, (_, circuit))| circuit.size());
+    let (mut violations, mut failure) = (BTreeMap::new(), Error::NoProposal("it has no candidate".into()));
+    for (rank, (player, circuit)) in by_size {
+        match prepared.check(circuit, *player, effort.budget())? {
+            Verdict::Holds => {
+                return Ok(Solution::proved(*player, aligned(spec, circuit, *player)?.without_labels(), Engine::Model));
             }
-            Verdict::Violated(Violation::NotMoore { .. }) => None,
-            Verdict::Unknown(limit) => return Err(limit.into()),
-        };
-        let named = property.map(|property| property.formula.signals());
-        let driven = prepared.spec().drives(*player).zip(&problem.used_outputs).enumerate();
-        let is_named = |signal| named.as_ref().is_none_or(|named| named.iter().any(|named| named.index() == signal));
+            Verdict::Violated(violation) => _ = violations.insert(rank, violation),
+            Verdict::Unknown(limit) => failure = limit.into(),
+        }
+    }
+
+    let mut problems = [Player::System, Player::Environment].map(|player| Problem::new(prepared, player));
+    let mut misses = Vec::new();
+    for (rank, violation) in violations {
+        let (player, circuit) = &candidates[rank];
+        let (problem, mut named) = (&mut problems[*player as usize], None);
+        if let Violation::Trace(counterexample) = violation {
+            problem.runs.insert(0, counterexample.lasso);
+            named = counterexample.property.map(|property| FxHashSet::from_iter(property.formula.signals()));
+        }
+        let driven = spec.drives(*player).zip(&problem.used_outputs).enumerate();
+        let is_named = |signal: usize| named.as_ref().is_none_or(|named| named.contains(&Signal(signal as u32)));
         let blamed = driven.filter(|&(_, (signal, &used))| used && is_named(signal)).map(|(output, _)| output);
-        misses.push((*player, starting_low(circuit), Vec::from_iter(blamed)));
+        misses.push((*player, starting_low(&aligned(spec, circuit, *player)?), Vec::from_iter(blamed)));
     }
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let ranks = Vec::from_iter(0..misses.len());
     while let Ok(&rank) = ranks.choose_weighted(&mut random, |&rank| 1. / (1 + rank) as f32) {
         effort.spend(50)?;
         let (player, circuit, blamed) = &misses[rank];
-        let problem = &mut problems[usize::from(*player == Player::System)];
+        let problem = &mut problems[*player as usize];
+        Sketch::afford(problem, circuit.size() + 2, blamed.len() + EXTRA_WIRES + 3, effort)?;
         let spare_latches = usize::from(random.random_bool(0.4));
         let options = window(problem, circuit, blamed, spare_latches, &mut random);
         let (latches, gates) = (circuit.latches().len() + spare_latches, circuit.gates().len() + 1);
@@ -66,7 +80,7 @@ pub fn repair(
             Err(error) => return Err(error),
         }
     }
-    Err(Error::NoProposal("it has no candidate".into()))
+    Err(failure)
 }
 
 /// The options for each wire of `circuit`, with one more gate after its own and `spare_latches` more latches.

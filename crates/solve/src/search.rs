@@ -29,7 +29,7 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// A search for a controller and for a counter-strategy.
     pub fn new(prepared: &'a dyn Prepared) -> Self {
-        let climbs = [Player::System, Player::Environment].map(|player| Climb::new(prepared, player));
+        let climbs = [Player::System, Player::Environment].map(Climb::new);
         Self { prepared, climbs: climbs.into(), best: None }
     }
 
@@ -39,7 +39,7 @@ impl<'a> Search<'a> {
 
     /// Takes note of a solution, which wins over an earlier one only if it is smaller.
     pub fn offer(&mut self, solution: Solution) {
-        self.climbs.retain(|climb| climb.problem.player == solution.player);
+        self.climbs.retain(|climb| climb.player == solution.player);
         if self.best.as_ref().is_none_or(|best| solution.circuit.size() < best.circuit.size()) {
             self.best = Some(solution);
         }
@@ -78,9 +78,9 @@ impl<'a> Search<'a> {
         let before = effort.spent();
         effort.spend(1)?;
         let Some(climb) = self.climbs.iter_mut().min_by_key(|climb| climb.work) else { return Err(Limit::Work.into()) };
-        let outcome = climb.advance(&effort.slice(FIRST_TURN + climb.work / 2));
+        let outcome = climb.advance(self.prepared, &effort.slice(FIRST_TURN + climb.work / 2));
         climb.work += effort.spent() - before;
-        let player = climb.problem.player;
+        let player = climb.player;
         match outcome {
             Ok(Some(circuit)) => self.offer(Solution::proved(player, circuit, Engine::Search)),
             Ok(None) | Err(Error::Limit(Limit::Work)) => {}
@@ -92,7 +92,9 @@ impl<'a> Search<'a> {
 
 /// One player's way through the sizes.
 struct Climb<'a> {
-    problem: Problem<'a>,
+    player: Player,
+    /// Made for the first turn, which many searches never get.
+    problem: Option<Problem<'a>>,
     /// No smaller circuit wins.
     size: usize,
     /// No circuit of that size with fewer latches wins.
@@ -107,15 +109,24 @@ struct Climb<'a> {
 }
 
 impl<'a> Climb<'a> {
-    fn new(prepared: &'a dyn Prepared, player: Player) -> Self {
-        let problem = Problem::new(prepared, player);
-        Self { problem, size: 0, latches: 0, needed_latches: 0, tables_help: true, table: None, sketch: None, work: 0 }
+    fn new(player: Player) -> Self {
+        Self {
+            player,
+            problem: None,
+            size: 0,
+            latches: 0,
+            needed_latches: 0,
+            tables_help: true,
+            table: None,
+            sketch: None,
+            work: 0,
+        }
     }
 
     /// Works on the next template. A circuit from a table wins, but need not be the smallest.
-    fn advance(&mut self, effort: &Effort) -> Result<Option<Circuit>, Error> {
-        let Self { problem, latches, .. } = self;
-        let (latches, gates) = (*latches, self.size - *latches);
+    fn advance(&mut self, prepared: &'a dyn Prepared, effort: &Effort) -> Result<Option<Circuit>, Error> {
+        let problem = self.problem.get_or_insert_with(|| Problem::new(prepared, self.player));
+        let (latches, gates) = (self.latches, self.size - self.latches);
         if self.tables_help && latches == self.needed_latches && latches <= TABLE_LATCHES && gates > 0 {
             let table =
                 self.table.get_or_insert_with(|| Cegis::new(problem, RECALLED, |_| Table::new(problem, latches)));
@@ -128,6 +139,7 @@ impl<'a> Climb<'a> {
             return Ok(outcome?.map(|circuit| circuit.cleaned()));
         }
         if latches >= self.needed_latches {
+            Sketch::afford_complete(problem, latches, gates, effort)?;
             let start = || Cegis::new(problem, RECALLED, |cnf| Sketch::complete(cnf, problem, latches, gates));
             if let Some(circuit) = self.sketch.get_or_insert_with(start).run(problem, effort)? {
                 return Ok(Some(circuit));

@@ -145,3 +145,33 @@ fn near_misses_are_repaired() {
         assert!(wins(&*prepared, &repaired(miss, 2_000_000).unwrap().circuit, Player::System));
     }
 }
+
+#[test]
+fn a_near_miss_may_lack_inputs_and_name_its_outputs() {
+    let prepared = prepare(&Spec::from_formula("G (x <-> a & b) & G (y <-> b)", ["a", "b"], ["x", "y"]).unwrap());
+    let miss = Circuit::parse(b"aag 1 1 0 2 0\n2\n2\n3\ni0 b\no0 y\no1 x\n").unwrap();
+    let repaired = repair(&*prepared, &[(Player::System, miss)], &effort(2_000_000), 0).unwrap();
+    assert!(wins(&*prepared, &repaired.circuit, Player::System));
+}
+
+#[test]
+fn the_search_takes_the_deepest_formula_on_a_small_stack() {
+    let depth = latchwork_ltl::MAX_DEPTH - 10;
+    let text = format!("{}g{}", "(X r U ".repeat(depth), ")".repeat(depth));
+    let prepared = prepare(&Spec::from_formula(&format!("G (g | !g & F {text})"), ["r"], ["g"]).unwrap());
+    let search = || Search::new(&*prepared).run(&effort(2)).map(|solution| solution.player);
+    let outcome = std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(128 << 10).spawn_scoped(scope, search).unwrap().join().unwrap()
+    });
+    assert!(matches!(outcome, Err(Error::Limit(Limit::Work))), "{outcome:?}");
+}
+
+#[test]
+fn the_game_engine_answers_where_no_sketch_fits_the_memory() {
+    let names = |prefix: &str| (0..2000).map(|index| format!("{prefix}{index}")).collect::<Vec<_>>();
+    let copies: Vec<String> = (0..2000).map(|index| format!("G (r{index} <-> g{index})")).collect();
+    let prepared = prepare(&Spec::from_formula(&copies.join(" & "), names("r"), names("g")).unwrap());
+    let run = |engine| race(&*prepared, &Fixed(&[]), &Options { engine, ..Options::default() }, &Budget::unlimited());
+    assert!(matches!(run(Choice::Search), Err(Error::Limit(Limit::Memory))));
+    assert_eq!(run(Choice::Auto).unwrap().circuit.size(), 0);
+}

@@ -1,10 +1,12 @@
 //! Matching a circuit's inputs and outputs with a specification's signals.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use latchwork_aiger::{Builder, Circuit, Lit};
 use latchwork_ltl::Signal;
 use latchwork_spec::{Player, Spec};
+use rustc_hash::FxHashMap;
 
 use crate::{Error, Violation};
 
@@ -57,7 +59,12 @@ fn bind_side<'a>(
         return Ok(());
     }
 
-    let found: Vec<_> = given.map(|name| name.map(|name| lookup(spec, &range, name).ok_or(name))).collect();
+    let spellings = LazyCell::new(|| SPELLINGS.map(|spell| (spell, by_spelling(spec, range.clone(), spell))));
+    let lookup = |name: &str| match spec.signals().get(name) {
+        Some(signal) => Some(signal.index()).filter(|index| range.contains(index)),
+        None => spellings.iter().find_map(|(spell, signals)| *signals.get(&spell(name))?),
+    };
+    let found: Vec<_> = given.map(|name| name.map(|name| lookup(name).ok_or(name))).collect();
     let foreign: Vec<String> = found.iter().flatten().filter_map(|entry| entry.err()).map(String::from).collect();
     if !foreign.is_empty() {
         return Err(Error::ForeignSignals { side, names: foreign, expected: declared.to_vec() });
@@ -68,7 +75,7 @@ fn bind_side<'a>(
             return Err(Error::RepeatedSignal { side, name: spec.signals().names()[index].clone() });
         }
     }
-    let mut unclaimed = range.filter(|&index| !claimed[index]);
+    let mut unclaimed = range.clone().filter(|&index| !claimed[index]);
     let count = found.iter().filter(|entry| entry.is_none()).count();
     if count > 0 && count != unclaimed.clone().count() {
         return Err(Error::SignalCount { side, count, expected: names(spec, unclaimed) });
@@ -78,18 +85,20 @@ fn bind_side<'a>(
     Ok(())
 }
 
-/// The one signal in `range` that `name` can mean.
-fn lookup(spec: &Spec, range: &Range<usize>, name: &str) -> Option<usize> {
-    if let Some(signal) = spec.signals().get(name) {
-        return Some(signal.index()).filter(|index| range.contains(index));
+/// The ways in which a name that is no signal's may still mean one, the closest first.
+const SPELLINGS: [fn(&str) -> String; 2] = [without_brackets, |name| without_brackets(name).to_ascii_lowercase()];
+
+fn without_brackets(name: &str) -> String {
+    name.replace('[', "_").replace(']', "")
+}
+
+/// The signal in `range` for each spelling, or `None` if several share it.
+fn by_spelling(spec: &Spec, range: Range<usize>, spell: fn(&str) -> String) -> FxHashMap<String, Option<usize>> {
+    let mut signals = FxHashMap::default();
+    for index in range {
+        signals.entry(spell(&spec.signals().names()[index])).and_modify(|shared| *shared = None).or_insert(Some(index));
     }
-    let flat = |name: &str| name.replace('[', "_").replace(']', "");
-    let name = flat(name);
-    let only = |same: fn(&str, &str) -> bool| {
-        let mut matches = range.clone().filter(|&index| same(&flat(&spec.signals().names()[index]), &name));
-        matches.next().filter(|_| matches.next().is_none())
-    };
-    only(|a, b| a == b).or_else(|| only(str::eq_ignore_ascii_case))
+    signals
 }
 
 /// The same circuit with exactly the signals that `player` reads and drives, in the specification's order and under

@@ -4,6 +4,11 @@ use std::path::PathBuf;
 
 use latchwork_spec::Place;
 
+use crate::text::abridged;
+
+/// The bytes of a list of names that are shown.
+const MAX_LIST: usize = 1000;
+
 /// A fault that leaves no room for a verdict.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -63,6 +68,7 @@ impl Error {
     }
 }
 
+/// A circuit's names may hold control characters, which a terminal would obey.
 fn listed(names: &[String]) -> String {
-    format!("[{}]", names.join(", "))
+    format!("[{}]", abridged(MAX_LIST, names.join(", ").replace(char::is_control, "\u{fffd}")))
 }

@@ -22,6 +22,8 @@ mod error;
 mod native;
 mod report;
 mod smv;
+mod stack;
+mod text;
 mod verdict;
 
 pub use binding::aligned;

@@ -15,7 +15,7 @@ use crate::Effort;
 const START_WORK: u64 = 60;
 const POLL_WORK: u64 = 12;
 /// What the solver keeps for one clause, with room for the clauses that it learns.
-const CLAUSE_BYTES: usize = 400;
+pub const CLAUSE_BYTES: usize = 400;
 /// Disjunctions are merged into clauses up to this length.
 const LONGEST_MERGED: usize = 24;
 

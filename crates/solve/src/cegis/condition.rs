@@ -6,11 +6,17 @@
 use std::ops::Range;
 
 use latchwork_aiger::Lit;
+use latchwork_budget::with_stack;
 use latchwork_ltl::{Formula, Lasso, Op, Signal};
 use latchwork_spec::{Player, Spec};
 use rustc_hash::FxHashMap;
 
 use super::cnf::Cnf;
+
+/// The most nodes of a specification, as a tree. Rewriting it cannot be interrupted.
+pub const MAX_SIZE: usize = 1_000_000;
+/// The stack for one level of a formula, which rewriting may turn into two.
+const BYTES_PER_LEVEL: usize = 8 << 10;
 
 /// A subformula in negation normal form. Operands are the places of earlier nodes.
 enum Node {
@@ -34,11 +40,17 @@ pub struct Condition {
 }
 
 impl Condition {
-    pub fn new(spec: &Spec, player: Player) -> Self {
+    /// `None` if the specification is too large.
+    pub fn new(spec: &Spec, player: Player) -> Option<Self> {
         let formula = if player == Player::System { spec.formula() } else { !spec.formula() };
+        if formula.size() > MAX_SIZE {
+            return None;
+        }
         let mut condition = Self { nodes: Vec::new(), root: 0, drives: spec.drives(player) };
-        condition.root = condition.place(&formula.normalised(), true, &mut FxHashMap::default());
-        condition
+        condition.root = with_stack(formula.depth() * BYTES_PER_LEVEL, || {
+            condition.place(&formula.normalised(), true, &mut FxHashMap::default())
+        });
+        Some(condition)
     }
 
     pub fn len(&self) -> usize {

@@ -15,10 +15,13 @@ use latchwork_verify::{Prepared, Verdict, Violation};
 use rustc_hash::FxHashMap;
 
 use self::cnf::Cnf;
-use self::condition::Condition;
+use self::condition::{Condition, MAX_SIZE};
 pub use self::sketch::Sketch;
 pub use self::table::Table;
 use crate::{Effort, Error};
+
+/// What the value of one subformula at one step may take, with its clauses.
+const BYTES_PER_VALUE: usize = 1000;
 
 /// One player's task, and the runs on which its circuits have failed.
 pub struct Problem<'a> {
@@ -29,14 +32,16 @@ pub struct Problem<'a> {
     pub used_outputs: Vec<bool>,
     pub moore: bool,
     pub runs: Vec<Lasso>,
-    condition: Condition,
+    /// Without it, circuits can be checked but no run can be encoded.
+    condition: Option<Condition>,
 }
 
 impl<'a> Problem<'a> {
     pub fn new(prepared: &'a dyn Prepared, player: Player) -> Self {
         let spec = prepared.spec();
         let condition = Condition::new(spec, player);
-        let used = condition.used_signals(spec.signals().len());
+        let count = spec.signals().len();
+        let used = condition.as_ref().map_or_else(|| vec![true; count], |condition| condition.used_signals(count));
         let (used_inputs, used_outputs) = (used[spec.reads(player)].to_vec(), used[spec.drives(player)].to_vec());
         Self {
             prepared,
@@ -64,7 +69,7 @@ impl<'a> Problem<'a> {
 
     /// The work that a check is charged.
     pub fn check_work(&self, circuit: &Circuit) -> u64 {
-        (4 + self.condition.len() / 16) as u64 * (1 + circuit.size() / 4) as u64
+        (4 + self.condition.as_ref().map_or(MAX_SIZE, Condition::len) / 16) as u64 * (1 + circuit.size() / 4) as u64
     }
 
     /// The values that the player reads at `time` of `run`, unused signals low.
@@ -132,9 +137,8 @@ impl Cegis {
 
     /// Requires the circuit to be right on `run`.
     fn require(&mut self, problem: &Problem<'_>, run: &Lasso, effort: &Effort) -> Result<(), Limit> {
-        if run.steps() * problem.condition.len() > effort.budget().memory() / 1000 {
-            return Err(Limit::Memory);
-        }
+        let fits = |condition: &&Condition| run.steps() * condition.len() <= effort.budget().memory() / BYTES_PER_VALUE;
+        let condition = problem.condition.as_ref().filter(fits).ok_or(Limit::Memory)?;
         let mut state = vec![Lit::FALSE; self.template.latches()];
         let (mut outputs, mut at_loop_start) = (Vec::with_capacity(run.steps()), Vec::new());
         for time in 0..run.steps() {
@@ -153,7 +157,7 @@ impl Cegis {
             let changed = self.cnf.either(rose, fell);
             self.cnf.either(open, changed)
         });
-        let wins = problem.condition.encode(&mut self.cnf, run, &outputs, open);
+        let wins = condition.encode(&mut self.cnf, run, &outputs, open);
         self.cnf.require(wins);
         Ok(())
     }

@@ -1,13 +1,21 @@
 //! Circuits with open wires.
 
 use latchwork_aiger::{Circuit, Lit};
+use latchwork_budget::Limit;
 
-use super::cnf::Cnf;
+use super::cnf::{CLAUSE_BYTES, Cnf};
 use super::{Problem, Template};
+use crate::Effort;
 use crate::edit::from_wires;
 
 /// With more latches, sharing the steps of each state costs more clauses than it saves search.
 const TABULATED_LATCHES: usize = 2;
+/// The clauses that order a gate are quadratic in the inputs. For each so many, they take as much memory as a wire.
+const INPUTS_PER_WIRE: usize = 16;
+
+fn count(flags: &[bool]) -> usize {
+    flags.iter().filter(|&&flag| flag).count()
+}
 
 /// The literals that a wire may read, each with the variable that selects it.
 type Wire = Vec<(Lit, Lit)>;
@@ -54,6 +62,21 @@ impl Sketch {
         let sketch = Self::new(cnf, problem, latches, gates, options);
         sketch.break_symmetries(cnf);
         sketch
+    }
+
+    /// Fails if `open` wires, which may each read any input and `size` latches and gates, would outgrow the memory.
+    /// Making a sketch cannot be interrupted, so this comes first.
+    pub fn afford(problem: &Problem<'_>, size: usize, open: usize, effort: &Effort) -> Result<(), Limit> {
+        let options = 2 * (1 + count(&problem.used_inputs) + size);
+        // Each option has two clauses in each step.
+        let bytes = options.saturating_mul(open).saturating_mul(2 * CLAUSE_BYTES);
+        if bytes > effort.budget().memory() { Err(Limit::Memory) } else { Ok(()) }
+    }
+
+    /// Like [`Sketch::afford`], for [`Sketch::complete`].
+    pub fn afford_complete(problem: &Problem<'_>, latches: usize, gates: usize, effort: &Effort) -> Result<(), Limit> {
+        let ordering = gates * count(&problem.used_inputs) / INPUTS_PER_WIRE;
+        Self::afford(problem, latches + gates, 2 * gates + latches + count(&problem.used_outputs) + ordering, effort)
     }
 
     /// The literals of the variables below `end`, without inputs that the specification does not use.

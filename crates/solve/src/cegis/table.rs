@@ -3,10 +3,14 @@
 //! One search here stands for all gate counts: it rules the number of latches out, or shows who wins.
 
 use latchwork_aiger::{Builder, Circuit, Lit, Reset};
+use latchwork_budget::with_stack;
 use rustc_hash::FxHashMap;
 
 use super::cnf::Cnf;
 use super::{Problem, Template};
+
+/// The stack for one level of a decision tree.
+const BYTES_PER_LEVEL: usize = 1 << 10;
 
 /// The rows of a truth table that the runs have needed.
 pub struct Table {
@@ -54,7 +58,8 @@ impl Template for Table {
             let first = if self.moore && column < outputs { self.inputs } else { 0 };
             let rows: Vec<_> =
                 self.rows.iter().map(|(key, values)| (&key[first..], cnf.value(values[column]))).collect();
-            decision_tree(&mut builder, &sources[first..], &rows)
+            let depth = rows.len().min(sources.len());
+            with_stack(depth * BYTES_PER_LEVEL, || decision_tree(&mut builder, &sources[first..], &rows))
         };
         let roots: Vec<Lit> = (0..outputs + self.latches).map(column).collect();
         sources[self.inputs..].iter().zip(&roots[outputs..]).for_each(|(&latch, &next)| builder.set_next(latch, next));

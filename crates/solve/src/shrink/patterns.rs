@@ -1,6 +1,7 @@
 //! Valuations of a circuit's inputs and latches that occur in its runs.
 
 use latchwork_aiger::{Circuit, Simulator};
+use latchwork_budget::Budget;
 use latchwork_ltl::Lasso;
 use rand::{Rng, RngExt};
 use rustc_hash::FxHashSet;
@@ -8,13 +9,21 @@ use rustc_hash::FxHashSet;
 use crate::cegis::Problem;
 
 /// The most words of patterns.
-pub const MAX_WORDS: usize = 512;
+const MAX_WORDS: usize = 512;
+/// The most words of all variables together, so that a large circuit gets fewer patterns.
+const MAX_VALUES: usize = 1 << 23;
+
+/// The most rows of patterns for `circuit`.
+pub fn most_rows(circuit: &Circuit) -> usize {
+    (MAX_VALUES / circuit.var_count()).clamp(1, MAX_WORDS)
+}
 
 /// 64 valuations in each row: a word for each input, then one for each latch.
 pub type Patterns = Vec<Vec<u64>>;
 
-/// Every reachable state with every valuation of the inputs that are read, if that fits in `words` rows.
-pub fn exhaustive(circuit: &Circuit, words: usize) -> Option<Patterns> {
+/// Every reachable state with every valuation of the inputs that are read, unless those are too many.
+pub fn exhaustive(circuit: &Circuit, budget: &Budget) -> Option<Patterns> {
+    let words = most_rows(circuit);
     let cone = circuit.cone(circuit.outputs().iter().copied());
     let read: Vec<usize> = (0..circuit.input_count()).filter(|&input| cone[1 + input]).collect();
     let letters = 1_usize.checked_shl(read.len() as u32).filter(|&letters| letters <= 64 * words)?;
@@ -23,7 +32,8 @@ pub fn exhaustive(circuit: &Circuit, words: usize) -> Option<Patterns> {
     let (mut simulator, mut rows, mut done) = (Simulator::new(circuit), Patterns::new(), 0);
     let mut all = vec![0; circuit.input_count() + circuit.latches().len()];
     while done < states.len() * letters {
-        if states.len() * letters > 64 * words {
+        let is_full = 2 * states.len() * circuit.latches().len() > budget.memory() / 4;
+        if states.len() * letters > 64 * words || is_full || budget.check().is_err() {
             return None;
         }
         // Lanes that have no pattern yet repeat one from the start, and are filled when more states are known.
@@ -66,9 +76,9 @@ pub fn random_stimuli(inputs: usize, steps: usize, random: &mut impl Rng) -> Sti
     (0..steps).map(|_| leanings.iter().map(&mut word).collect()).collect()
 }
 
-/// Up to 64 counterexamples, each for at least two rounds of its loop.
-pub fn stimuli(problem: &Problem<'_>, runs: &[Lasso]) -> Stimuli {
-    let steps = runs.iter().map(|run| 2 * run.steps() + 2).max().unwrap_or(0).min(MAX_WORDS / 2);
+/// Up to 64 counterexamples, each for at least two rounds of its loop, in up to half of `rows` steps.
+pub fn stimuli(problem: &Problem<'_>, runs: &[Lasso], rows: usize) -> Stimuli {
+    let steps = runs.iter().map(|run| 2 * run.steps() + 2).max().unwrap_or(0).min(rows.div_ceil(2));
     let step = |time| {
         let mut words = vec![0; problem.used_inputs.len()];
         for (lane, run) in runs.iter().enumerate() {

@@ -15,6 +15,7 @@ const THOROUGH_SIZE: usize = 24;
 /// Goes once round the circuit, from the latch or gate at `next`, which is kept up to date for a later call.
 pub fn prune(descent: &mut Descent<'_>, next: &mut usize, effort: &Effort) -> Result<(), Error> {
     for _ in 0..descent.current.size() {
+        effort.budget().check()?;
         let circuit = descent.current.clone();
         let Some(node) = next.checked_rem(circuit.size()) else { break };
         *next = node + 1;

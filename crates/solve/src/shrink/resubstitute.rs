@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use super::Descent;
-use super::patterns::{self, MAX_WORDS, Patterns};
+use super::patterns::{self, Patterns};
 use crate::edit::{Chain, fan_out, replaced, wires};
 use crate::{Effort, Error};
 
@@ -48,11 +48,12 @@ impl Resubstitution {
         self.turns += 1;
         // A sample leaves out what the assumptions forbid, so it can gain where the complete set cannot.
         let is_sample_turn = self.turns.is_multiple_of(3);
-        let complete = |circuit: &Circuit| patterns::exhaustive(circuit, MAX_WORDS).filter(|_| !is_sample_turn);
+        let complete = |circuit: &Circuit| (!is_sample_turn).then(|| patterns::exhaustive(circuit, effort.budget()))?;
         let mut rows = complete(&descent.current);
         let is_blind = rows.is_none() && !is_sample_turn;
         let random = is_blind.then(|| patterns::random_stimuli(descent.current.input_count(), 48, &mut descent.random));
         while descent.current.size() > 0 {
+            effort.budget().check()?;
             let circuit = descent.current.clone();
             let (patterns, moves) = match rows.take() {
                 Some(rows) => (rows, usize::MAX),
@@ -121,9 +122,10 @@ impl Resubstitution {
 
 /// The patterns of the latest counterexamples, and of `random` runs.
 fn sample(descent: &Descent<'_>, random: Option<&patterns::Stimuli>) -> Patterns {
-    let recent = descent.problem.runs.rchunks(64).take(4).map(|runs| patterns::stimuli(&descent.problem, runs));
+    let rows = patterns::most_rows(&descent.current);
+    let recent = descent.problem.runs.rchunks(64).take(4).map(|runs| patterns::stimuli(&descent.problem, runs, rows));
     let all: Vec<_> = recent.chain(random.cloned()).collect();
-    all.iter().flat_map(|stimuli| patterns::visited(&descent.current, stimuli)).take(MAX_WORDS).collect()
+    all.iter().flat_map(|stimuli| patterns::visited(&descent.current, stimuli)).take(rows).collect()
 }
 
 /// A circuit with the value of each variable on each pattern.

@@ -25,6 +25,8 @@ pub fn refill(descent: &mut Descent<'_>, effort: &Effort) -> Result<(), Error> {
         effort.spend(1)?;
         let circuit = descent.current.clone();
         let lost = circuit.latch_lit(descent.random.random_range(0..circuit.size())).var();
+        let readers = wires(&circuit).iter().filter(|lit| lit.var() == lost).count();
+        Sketch::afford(&descent.problem, circuit.size(), readers + EXTRA_WIRES, effort)?;
         let options = window(descent, &circuit, lost);
         let latches = circuit.latches().len() - usize::from(lost < circuit.gate_lit(0).var());
         let (problem, gates) = (&mut descent.problem, circuit.size() - 1 - latches);

@@ -18,19 +18,17 @@ const DELAYED_SIZE: (usize, usize) = (24, 400);
 /// Delaying further makes more latches than it saves states.
 const MAX_DELAY: usize = 3;
 
-/// How many steps `formula` looks ahead, unless that is more than `most`.
-fn lookahead(formula: &Formula, most: usize) -> Option<usize> {
-    match formula.op() {
-        _ if formula.is_propositional() => Some(0),
-        Op::Next => Some(1 + lookahead(&formula.operands()[0], most.checked_sub(1)?)?),
-        op if op.is_temporal() => None,
-        _ => formula.operands().iter().try_fold(0, |steps, operand| Some(steps.max(lookahead(operand, most)?))),
-    }
-}
+/// Results are remembered for subformulas from this size on, so that a shared one is not walked at each occurrence.
+const REMEMBERED_SIZE: usize = 64;
 
-fn next_count(formula: &Formula) -> usize {
-    let temporal = formula.operands().iter().filter(|operand| !operand.is_propositional());
-    usize::from(formula.op() == Op::Next) + temporal.map(next_count).sum::<usize>()
+/// The temporal part of a formula, counted as a tree.
+#[derive(Clone, Copy)]
+struct Extent {
+    /// Its nodes, with one for each proposition.
+    nodes: usize,
+    nexts: usize,
+    /// How many steps it looks ahead, unless that has no bound.
+    lookahead: Option<usize>,
 }
 
 pub struct Abstraction<'a> {
@@ -38,6 +36,9 @@ pub struct Abstraction<'a> {
     builder: Builder,
     /// The latch that holds the last value of a signal or of another such latch.
     delays: FxHashMap<Lit, Lit>,
+    extents: FxHashMap<Formula, Extent>,
+    /// By formula and delay.
+    propositions: FxHashMap<(Formula, usize), Lit>,
     /// Whether the specification has so many `X` that even a single one is better delayed.
     is_dense: bool,
     /// The atoms of all formulas so far.
@@ -49,12 +50,26 @@ pub struct Abstraction<'a> {
 
 impl<'a> Abstraction<'a> {
     pub fn new(shapes: &'a Shapes, spec: &Spec) -> Self {
-        let total =
-            |measure: fn(&Formula) -> usize| spec.properties().map(|entry| measure(&entry.formula)).sum::<usize>();
-        let is_dense = total(Formula::size) > DELAYED_SIZE.1 && total(next_count) > 3 * spec.signals().len();
-        let (atoms, tokens, builder) =
-            (Vec::with_capacity(64), Vec::with_capacity(32), Builder::new(spec.signals().len()));
-        Self { shapes, builder, delays: FxHashMap::default(), is_dense, atoms, first: 0, tokens }
+        let mut abstraction = Self {
+            shapes,
+            builder: Builder::new(spec.signals().len()),
+            delays: FxHashMap::default(),
+            extents: FxHashMap::default(),
+            propositions: FxHashMap::default(),
+            is_dense: false,
+            atoms: Vec::with_capacity(64),
+            first: 0,
+            tokens: Vec::with_capacity(32),
+        };
+        let formulas = || spec.properties().map(|property| &property.formula);
+        abstraction.is_dense = formulas().map(Formula::size).sum::<usize>() > DELAYED_SIZE.1
+            && formulas().map(|formula| abstraction.extent(formula).nexts).sum::<usize>() > 3 * spec.signals().len();
+        abstraction
+    }
+
+    /// About how many nodes the shape of `formula` has, at most.
+    pub fn shape_size(&mut self, formula: &Formula) -> usize {
+        if formula.size() < REMEMBERED_SIZE { formula.size() } else { self.extent(formula).nodes }
     }
 
     /// The shape of `formula` or, unless `positive`, of its negation. Its atoms are appended to [`Self::atoms`].
@@ -73,16 +88,40 @@ impl<'a> Abstraction<'a> {
         self.builder.finish(&self.atoms)
     }
 
+    fn extent(&mut self, formula: &Formula) -> Extent {
+        let is_large = formula.size() >= REMEMBERED_SIZE;
+        let mut extent = Extent { nodes: 1, nexts: 0, lookahead: Some(0) };
+        if formula.is_propositional() {
+            return extent;
+        } else if is_large && let Some(&known) = self.extents.get(formula) {
+            return known;
+        }
+        for operand in formula.operands() {
+            let inner = self.extent(operand);
+            extent.nodes += inner.nodes;
+            extent.nexts += inner.nexts;
+            extent.lookahead = extent.lookahead.zip(inner.lookahead).map(|(a, b)| a.max(b));
+        }
+        if formula.op().is_temporal() {
+            extent.nexts += usize::from(formula.op() == Op::Next);
+            extent.lookahead = extent.lookahead.filter(|_| formula.op() == Op::Next).map(|steps| steps + 1);
+        }
+        if is_large {
+            self.extents.insert(formula.clone(), extent);
+        }
+        extent
+    }
+
     /// The steps by which `formula` is computed late, if it is to be one atom.
-    fn delay(&self, formula: &Formula) -> Option<usize> {
+    fn delay(&mut self, formula: &Formula) -> Option<usize> {
         if formula.is_propositional() {
             return Some(0);
         }
         if !self.is_dense && formula.size() < DELAYED_SIZE.0 {
             return None;
         }
-        let steps = lookahead(formula, MAX_DELAY)?;
-        (self.is_dense || next_count(formula) > 2 * steps + 2).then_some(steps)
+        let Extent { nexts, lookahead, .. } = self.extent(formula);
+        lookahead.filter(|&steps| steps <= MAX_DELAY && (self.is_dense || nexts > 2 * steps + 2))
     }
 
     fn skeleton(&mut self, formula: &Formula) {
@@ -130,6 +169,19 @@ impl<'a> Abstraction<'a> {
 
     /// The value that `formula` had `delay` steps ago. It looks no further ahead than that.
     fn proposition(&mut self, formula: &Formula, delay: usize) -> Lit {
+        if formula.size() < REMEMBERED_SIZE {
+            return self.gates(formula, delay);
+        }
+        let key = (formula.clone(), delay);
+        if let Some(&lit) = self.propositions.get(&key) {
+            return lit;
+        }
+        let lit = self.gates(formula, delay);
+        self.propositions.insert(key, lit);
+        lit
+    }
+
+    fn gates(&mut self, formula: &Formula, delay: usize) -> Lit {
         match (formula.op(), formula.operands()) {
             (Op::Constant(value), _) => Lit::constant(value),
             (Op::Atom(signal), _) => (0..delay).fold(self.builder.input(signal.index()), |lit, _| self.delayed(lit)),

@@ -6,6 +6,7 @@
 
 mod abstraction;
 mod explicit;
+mod meter;
 mod netlist;
 mod plan;
 mod search;
@@ -27,6 +28,7 @@ use self::plan::Plan;
 use self::search::{Search, Workspace};
 use self::shape::Shapes;
 use crate::binding::Binding;
+use crate::stack::Stack;
 use crate::{Counterexample, Error, Prepared, Verdict, Verifier, Violation};
 
 /// Shared subformulas are walked once for each occurrence, so their number needs a bound.
@@ -67,13 +69,19 @@ impl Verifier for Native {
         if let Some(property) = spec.properties().find(|property| property.formula.size() > MAX_PROPERTY_SIZE) {
             return Err(Error::TooLarge(property.place));
         }
-        Ok(Box::new(PreparedSpec { native: self.clone(), spec: spec.clone(), sides: Default::default() }))
+        Ok(Box::new(PreparedSpec {
+            native: self.clone(),
+            spec: spec.clone(),
+            stack: Stack::of(spec),
+            sides: Default::default(),
+        }))
     }
 }
 
 struct PreparedSpec {
     native: Native,
     spec: Spec,
+    stack: Stack,
     sides: [Side; 2],
 }
 
@@ -92,24 +100,35 @@ thread_local! {
 }
 
 impl PreparedSpec {
-    /// Runs `task` on the search for a run that beats `circuit`, unless the circuit breaks the order of moves.
+    /// Runs `task` on the search for a run that beats `circuit`, unless there is a verdict without one.
     fn searching<T>(
         &self,
         circuit: &Circuit,
         player: Player,
         budget: &Budget,
-        task: impl FnOnce(&mut Search<'_>, &Side) -> T,
-    ) -> Result<Result<T, Violation>, Error> {
+        task: impl FnOnce(&mut Search<'_>, &Side) -> Result<T, Limit>,
+    ) -> Result<Result<T, Verdict>, Error> {
         SCRATCH.with_borrow_mut(|(binding, workspace)| {
             binding.bind(&self.spec, circuit, player)?;
             if let Some(violation) = binding.peek(&self.spec, circuit, player) {
-                return Ok(Err(violation));
+                return Ok(Err(Verdict::Violated(violation)));
             }
-            let side = &self.sides[player as usize];
-            let plan = side.plan.get_or_init(|| Plan::new(&self.spec, player, &self.native.shapes));
-            workspace.netlist.load(circuit, binding, self.spec.reads(player), &plan.propositions);
-            Ok(Ok(task(&mut Search::new(plan, workspace, self.native.method, budget), side)))
+            let outcome = self.stack.run(|| {
+                let (side, plan) = (&self.sides[player as usize], self.plan(player, budget)?);
+                workspace.netlist.load(circuit, binding, self.spec.reads(player), &plan.propositions);
+                task(&mut Search::new(plan, workspace, self.native.method, budget), side)
+            });
+            Ok(outcome.map_err(Verdict::Unknown))
         })
+    }
+
+    /// Threads that ask at the same time each make one, since waiting for another would not obey their own budget.
+    fn plan(&self, player: Player, budget: &Budget) -> Result<&Plan, Limit> {
+        let known = &self.sides[player as usize].plan;
+        match known.get() {
+            Some(plan) => Ok(plan),
+            None => Plan::new(&self.spec, player, &self.native.shapes, budget).map(|plan| known.get_or_init(|| plan)),
+        }
     }
 }
 
@@ -118,8 +137,12 @@ impl Side {
     fn is_refuted(&self, search: &mut Search<'_>) -> Result<bool, Limit> {
         // A small circuit is checked in less time than a replay takes.
         let replays = !search.is_small();
-        if replays && self.stimuli.try_lock().is_ok_and(|stimuli| stimuli.iter().any(|old| search.replay(old))) {
-            return Ok(true);
+        if replays && let Ok(stimuli) = self.stimuli.try_lock() {
+            for old in stimuli.iter() {
+                if search.replay(old)? {
+                    return Ok(true);
+                }
+            }
         }
         let suspect = self.suspect.load(Ordering::Relaxed);
         let Some(goal) = search.refute(suspect)? else { return Ok(false) };
@@ -146,11 +169,11 @@ impl Prepared for PreparedSpec {
             let (lasso, property) = (lasso.clone(), search.plan.goals[goal].blame.clone());
             Ok(Verdict::Violated(Violation::Trace(Counterexample { lasso, property, periodic })))
         })?;
-        Ok(outcome.map_or_else(Verdict::Violated, |verdict| verdict.unwrap_or_else(Verdict::Unknown)))
+        Ok(outcome.unwrap_or_else(|verdict| verdict))
     }
 
     fn holds(&self, circuit: &Circuit, player: Player, budget: &Budget) -> Result<Option<bool>, Error> {
         let outcome = self.searching(circuit, player, budget, |search, side| side.is_refuted(search))?;
-        Ok(outcome.map_or(Some(false), |refuted| refuted.ok().map(|refuted| !refuted)))
+        Ok(outcome.map_or_else(|verdict| verdict.decided(), |refuted| Some(!refuted)))
     }
 }

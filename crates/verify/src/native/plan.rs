@@ -8,16 +8,22 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use latchwork_aiger::Circuit;
+use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Formula, Lasso, Op, Signal};
 use latchwork_spec::{Player, Property, Spec};
 
 use super::abstraction::Abstraction;
+use super::meter::Meter;
 use super::shape::{Shape, Shapes};
 
 /// Beyond this size, the automaton of a Boolean combination costs more than searching its cases one by one.
 const SPLIT_SIZE: usize = 20;
 /// Splitting an equivalence doubles its operands, so nested cases need a bound.
 const MAX_NESTING: usize = 4;
+/// The most nodes of one shape. Rewriting it cannot be interrupted.
+const MAX_SHAPE_SIZE: usize = 500_000;
+/// The work for making one node of a formula.
+const NODE_WORK: usize = 2;
 
 /// A formula or, with `false`, its negation.
 type Signed = (Formula, bool);
@@ -60,29 +66,20 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(spec: &Spec, player: Player, shapes: &Shapes) -> Self {
+    /// Fails with [`Limit::Memory`] if the components, written out as trees, are too large.
+    pub fn new(spec: &Spec, player: Player, shapes: &Shapes, budget: &Budget) -> Result<Self, Limit> {
         let room = 2 * spec.properties().count() + 2;
         let mut planner = Planner {
             abstraction: Abstraction::new(shapes, spec),
+            meter: Meter::new(usize::MAX, budget),
             components: Vec::with_capacity(room),
             cases: Vec::with_capacity(room),
             goals: Vec::with_capacity(room),
             pieces: Vec::with_capacity(room),
         };
-        if player == Player::System {
-            let started = planner.assume(None, spec.initially());
-            planner.refute(started, spec.unconditional());
-            let assumed = planner.assume(started, spec.assumptions());
-            planner.refute(assumed, spec.guarantees());
-        } else {
-            planner.refute(None, spec.initially());
-            let started = planner.assume(None, spec.unconditional());
-            planner.refute(started, spec.assumptions());
-            spec.guarantees().iter().for_each(|property| conjuncts(&property.formula, true, &mut planner.pieces));
-            planner.pursue(started, 0, None, 0);
-        }
+        planner.beat(spec, player).map_err(|limit| if limit == Limit::Work { Limit::Memory } else { limit })?;
         let Planner { abstraction, components, cases, goals, .. } = planner;
-        Self { components, cases, goals, propositions: abstraction.finish() }
+        Ok(Self { components, cases, goals, propositions: abstraction.finish() })
     }
 
     /// How many components a goal has that it shares with no other.
@@ -90,15 +87,21 @@ impl Plan {
         self.cases[self.goals[goal].case].required.len()
     }
 
+    /// The components of a goal in runs, its own first.
+    pub fn ranges(&self, goal: usize) -> impl Iterator<Item = Range<usize>> {
+        let cases = std::iter::successors(Some(self.goals[goal].case), |&case| self.cases[case].parent);
+        cases.map(|case| self.cases[case].required.clone())
+    }
+
     /// The components of a goal, its own first.
     pub fn required(&self, goal: usize) -> impl Iterator<Item = usize> {
-        let cases = std::iter::successors(Some(self.goals[goal].case), |&case| self.cases[case].parent);
-        cases.flat_map(|case| self.cases[case].required.clone().rev())
+        self.ranges(goal).flat_map(Range::rev)
     }
 }
 
 struct Planner<'a> {
     abstraction: Abstraction<'a>,
+    meter: Meter<'a>,
     components: Vec<Component>,
     cases: Vec<Case>,
     goals: Vec<Goal>,
@@ -107,92 +110,137 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// Adds all goals of beating `player`.
+    fn beat(&mut self, spec: &Spec, player: Player) -> Result<(), Limit> {
+        if player == Player::System {
+            let started = self.assume(None, spec.initially())?;
+            self.refute(started, spec.unconditional())?;
+            let assumed = self.assume(started, spec.assumptions())?;
+            self.refute(assumed, spec.guarantees())
+        } else {
+            self.refute(None, spec.initially())?;
+            let started = self.assume(None, spec.unconditional())?;
+            self.refute(started, spec.assumptions())?;
+            spec.guarantees().iter().try_for_each(|property| self.split(&property.formula, true))?;
+            self.pursue(started, 0, None, 0)
+        }
+    }
+
     /// Makes a case of the pieces from `first` on.
-    fn case(&mut self, parent: Option<usize>, first: usize) -> usize {
+    fn case(&mut self, parent: Option<usize>, first: usize) -> Result<usize, Limit> {
         let start = self.components.len();
         for piece in self.pieces.drain(first..) {
+            let size = self.abstraction.shape_size(&piece.0);
+            if size > MAX_SHAPE_SIZE {
+                return Err(Limit::Memory);
+            }
+            self.meter.spend(NODE_WORK * size)?;
             let first_atom = self.abstraction.atoms.len();
             let shape = self.abstraction.shape(&piece.0, piece.1);
             let atoms = first_atom..self.abstraction.atoms.len();
             self.components.push(Component { piece, shape, atoms, signals: OnceLock::new() });
         }
         self.cases.push(Case { required: start..self.components.len(), parent });
-        self.cases.len() - 1
+        Ok(self.cases.len() - 1)
     }
 
-    fn assume(&mut self, parent: Option<usize>, properties: &[Property]) -> Option<usize> {
-        properties.iter().for_each(|property| conjuncts(&property.formula, true, &mut self.pieces));
-        if self.pieces.is_empty() { parent } else { Some(self.case(parent, 0)) }
+    fn assume(&mut self, parent: Option<usize>, properties: &[Property]) -> Result<Option<usize>, Limit> {
+        properties.iter().try_for_each(|property| self.split(&property.formula, true))?;
+        if self.pieces.is_empty() { Ok(parent) } else { self.case(parent, 0).map(Some) }
     }
 
-    fn refute(&mut self, parent: Option<usize>, properties: &[Property]) {
+    fn refute(&mut self, parent: Option<usize>, properties: &[Property]) -> Result<(), Limit> {
         for property in properties {
-            conjuncts(&property.formula, true, &mut self.pieces);
-            self.break_each(parent, 0, Some(property), 0);
+            self.split(&property.formula, true)?;
+            self.break_each(parent, 0, Some(property), 0)?;
         }
+        Ok(())
     }
 
     /// Adds the goals of making one of the pieces from `first` on false.
-    fn break_each(&mut self, parent: Option<usize>, first: usize, blame: Option<&Property>, nesting: usize) {
+    fn break_each(
+        &mut self,
+        parent: Option<usize>,
+        first: usize,
+        blame: Option<&Property>,
+        nesting: usize,
+    ) -> Result<(), Limit> {
         let end = self.pieces.len();
         for index in first..end {
             let (formula, positive) = self.pieces[index].clone();
             if formula.size() > SPLIT_SIZE {
-                conjuncts(&formula, !positive, &mut self.pieces);
+                self.split(&formula, !positive)?;
             } else {
                 self.pieces.push((formula, !positive));
             }
-            self.pursue(parent, end, blame, nesting);
+            self.pursue(parent, end, blame, nesting)?;
         }
         self.pieces.truncate(first);
+        Ok(())
     }
 
     /// Adds the goals of making all pieces from `first` on true. The largest that is a disjunction becomes cases.
-    fn pursue(&mut self, parent: Option<usize>, first: usize, blame: Option<&Property>, nesting: usize) {
-        let large = |&index: &usize| nesting < MAX_NESTING && self.pieces[index].0.size() > SPLIT_SIZE;
-        let disjunctions = (first..self.pieces.len()).filter(large).filter_map(|index| {
-            let mut negated_parts = Vec::new();
-            conjuncts(&self.pieces[index].0, !self.pieces[index].1, &mut negated_parts);
-            (negated_parts.len() > 1).then_some((index, negated_parts))
-        });
-        if let Some((index, negated_parts)) = disjunctions.max_by_key(|&(index, _)| self.pieces[index].0.size()) {
-            self.pieces.remove(index);
-            let case = self.case(parent, first);
-            self.pieces.extend(negated_parts);
-            self.break_each(Some(case), first, blame, nesting + 1);
-        } else {
-            let case = self.case(parent, first);
+    fn pursue(
+        &mut self,
+        parent: Option<usize>,
+        first: usize,
+        blame: Option<&Property>,
+        nesting: usize,
+    ) -> Result<(), Limit> {
+        let (end, mut least, mut largest) = (self.pieces.len(), SPLIT_SIZE + 1, None);
+        for index in first..end {
+            if nesting < MAX_NESTING && self.pieces[index].0.size() >= least {
+                let (formula, positive) = self.pieces[index].clone();
+                self.split(&formula, !positive)?;
+                let negated_parts = self.pieces.split_off(end);
+                if negated_parts.len() > 1 {
+                    (least, largest) = (formula.size(), Some((index, negated_parts)));
+                }
+            }
+        }
+        let Some((index, negated_parts)) = largest else {
+            let case = self.case(parent, first)?;
             self.goals.push(Goal { case, blame: blame.cloned() });
-        }
+            return Ok(());
+        };
+        self.pieces.remove(index);
+        let case = self.case(parent, first)?;
+        self.pieces.extend(negated_parts);
+        self.break_each(Some(case), first, blame, nesting + 1)
     }
-}
 
-/// Appends pieces whose conjunction is `formula` or, unless `positive`, its negation.
-fn conjuncts(formula: &Formula, positive: bool, pieces: &mut Vec<Signed>) {
-    match (formula.op(), formula.operands(), positive) {
-        _ if formula.is_propositional() => pieces.push((formula.clone(), positive)),
-        (Op::Not, [a], _) => conjuncts(a, !positive, pieces),
-        (Op::And, parts, true) | (Op::Or, parts, false) => parts.iter().for_each(|a| conjuncts(a, positive, pieces)),
-        (Op::Implies, [a, b], false) => {
-            conjuncts(a, true, pieces);
-            conjuncts(b, false, pieces);
-        }
-        (op @ (Op::Iff | Op::Xor), [a, b], _) if formula.size() > SPLIT_SIZE => {
-            let b = if (op == Op::Iff) == positive { b.clone() } else { !b.clone() };
-            pieces.extend([(a.clone().implies(b.clone()), true), (b.implies(a.clone()), true)]);
-        }
-        (op @ Op::Next, [a], _) | (op @ Op::Globally, [a], true) | (op @ Op::Finally, [a], false) => {
-            let first = pieces.len();
-            conjuncts(a, positive, pieces);
-            if let [only] = &mut pieces[first..] {
-                *only = (formula.clone(), positive);
-                return;
+    /// Pushes pieces whose conjunction is `formula` or, unless `positive`, its negation.
+    fn split(&mut self, formula: &Formula, positive: bool) -> Result<(), Limit> {
+        self.meter.spend(1)?;
+        match (formula.op(), formula.operands(), positive) {
+            _ if formula.is_propositional() => self.pieces.push((formula.clone(), positive)),
+            (Op::Not, [a], _) => self.split(a, !positive)?,
+            (Op::And, parts, true) | (Op::Or, parts, false) => {
+                parts.iter().try_for_each(|a| self.split(a, positive))?
             }
-            for (piece, sign) in &mut pieces[first..] {
-                let always = if *sign { Op::Globally } else { Op::Finally };
-                *piece = Formula::apply(if op == Op::Next { op } else { always }, [piece.clone()]);
+            (Op::Implies, [a, b], false) => {
+                self.split(a, true)?;
+                self.split(b, false)?;
             }
+            (op @ (Op::Iff | Op::Xor), [a, b], _) if formula.size() > SPLIT_SIZE => {
+                let b = if (op == Op::Iff) == positive { b.clone() } else { !b.clone() };
+                self.pieces.extend([(a.clone().implies(b.clone()), true), (b.implies(a.clone()), true)]);
+            }
+            (op @ Op::Next, [a], _) | (op @ Op::Globally, [a], true) | (op @ Op::Finally, [a], false) => {
+                let first = self.pieces.len();
+                self.split(a, positive)?;
+                if let [only] = &mut self.pieces[first..] {
+                    *only = (formula.clone(), positive);
+                    return Ok(());
+                }
+                for (piece, sign) in &mut self.pieces[first..] {
+                    self.meter.spend(NODE_WORK)?;
+                    let always = if *sign { Op::Globally } else { Op::Finally };
+                    *piece = Formula::apply(if op == Op::Next { op } else { always }, [piece.clone()]);
+                }
+            }
+            _ => self.pieces.push((formula.clone(), positive)),
         }
-        _ => pieces.push((formula.clone(), positive)),
+        Ok(())
     }
 }

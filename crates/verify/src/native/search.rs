@@ -11,7 +11,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Method;
-use super::explicit::{Explicit, Meter, NARROW};
+use super::explicit::{Explicit, NARROW};
+use super::meter::Meter;
 use super::netlist::{Cone, Netlist};
 use super::plan::Plan;
 use super::symbolic::Symbolic;
@@ -23,9 +24,16 @@ const SMALL_LATCHES: usize = 6;
 const GLANCE: usize = 2_000;
 /// The work after which a goal is handed to the symbolic search, at first and at least.
 const PATIENCE: (usize, usize) = (300_000, 10_000);
+/// More latches may be a one-hot code, which BDDs are slow on. Until patience has failed, it grows to a few states each.
+const MANY_LATCHES: usize = 256;
 /// A goal with more components of its own is searched in parts even symbolically.
 const FEW_COMPONENTS: usize = 4;
-
+/// A goal with more components first tries the few near its own, since looking at all for each goal is quadratic.
+const MANY_COMPONENTS: usize = 256;
+/// Components are near if they have a signal in common, and at most this many have that signal.
+const NEAR_COMPONENTS: usize = 16;
+/// The goals between two looks at the budget. Most take a microsecond.
+const GOALS_PER_POLL: usize = 16;
 /// The random runs that are tried before BDDs are built.
 const GUESSES: usize = 12;
 
@@ -61,6 +69,8 @@ pub struct Search<'a> {
     patience: usize,
     symbolic: Option<Box<Symbolic>>,
     finder: Finder,
+    /// For each variable of the netlist, the components that have it as a signal. Empty until it is needed.
+    readers: Vec<Vec<usize>>,
 }
 
 impl<'a> Search<'a> {
@@ -71,7 +81,8 @@ impl<'a> Search<'a> {
         if small {
             space.explicit.load(&space.netlist);
         }
-        Self { plan, space, method, budget, small, patience: PATIENCE.0, symbolic: None, finder: Finder::Explicit }
+        let (patience, finder) = (PATIENCE.0, Finder::Explicit);
+        Self { plan, space, method, budget, small, patience, symbolic: None, finder, readers: Vec::new() }
     }
 
     /// Whether the circuit's states are worked out once for all goals.
@@ -85,6 +96,9 @@ impl<'a> Search<'a> {
         // Goals that need BDDs wait, since another may be reached at once.
         let mut deferred = Vec::new();
         for goal in (first..self.plan.goals.len()).chain(0..first) {
+            if (goal + 1).is_multiple_of(GOALS_PER_POLL) {
+                self.budget.check()?;
+            }
             match if self.method == Method::Symbolic { Err(Limit::Work) } else { self.refine(goal, false) } {
                 Ok(true) => return Ok(Some(goal)),
                 Ok(false) => {}
@@ -109,17 +123,28 @@ impl<'a> Search<'a> {
     }
 
     /// Whether the run on `stimulus` is seen to reach a goal.
-    pub fn replay(&mut self, stimulus: &Lasso) -> bool {
+    pub fn replay(&mut self, stimulus: &Lasso) -> Result<bool, Limit> {
         self.space.stimulus.clone_from(stimulus);
-        self.reached(0..self.plan.goals.len()).is_some()
+        Ok(self.reached(0..self.plan.goals.len())?.is_some())
     }
 
     /// One of `goals` that the run on the workspace's stimulus is seen to reach.
-    fn reached(&mut self, mut goals: impl Iterator<Item = usize>) -> Option<usize> {
+    fn reached(&mut self, goals: impl Iterator<Item = usize>) -> Result<Option<usize>, Limit> {
         let Workspace { netlist, tracer, columns, stimulus, .. } = &mut *self.space;
-        let is_periodic = tracer.run(netlist, stimulus);
+        if !tracer.run(netlist, stimulus, self.budget)? {
+            return Ok(None);
+        }
         let mut holds = |component: usize| self.plan.components[component].holds_on(&tracer.trace, columns);
-        goals.find(|&goal| is_periodic && self.plan.required(goal).all(&mut holds))
+        for goal in goals {
+            let mut required = self.plan.required(goal);
+            if required.next().is_none_or(&mut holds) {
+                self.budget.check()?;
+                if required.all(&mut holds) {
+                    return Ok(Some(goal));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// One of `goals` that a random run reaches. The runs are the same each time.
@@ -134,7 +159,7 @@ impl<'a> Search<'a> {
             for (time, input) in (0..2 * length).flat_map(|time| (0..netlist.inputs).map(move |input| (time, input))) {
                 stimulus.set(time, Signal(input as u32), random.random());
             }
-            if let Some(goal) = self.reached(goals.iter().copied()) {
+            if let Some(goal) = self.reached(goals.iter().copied())? {
                 return Ok(Some(goal));
             }
         }
@@ -162,7 +187,7 @@ impl<'a> Search<'a> {
     pub fn trace(&mut self) -> Result<(&Lasso, bool), Limit> {
         self.stimulus()?;
         let Workspace { netlist, tracer, stimulus, .. } = &mut *self.space;
-        let periodic = tracer.run(netlist, stimulus);
+        let periodic = tracer.run(netlist, stimulus, self.budget)?;
         Ok((&tracer.trace, periodic))
     }
 
@@ -183,6 +208,9 @@ impl<'a> Search<'a> {
                 Err(Limit::Work) if allows_bdds => search.satisfiable_symbolically(count),
                 outcome => outcome,
             };
+        if !self.small && !allows_bdds && self.is_ruled_out_nearby(goal)? {
+            return Ok(false);
+        }
         let mut meter = Meter::new(self.patience, self.budget);
         self.space.required.clear();
         self.space.required.extend(self.plan.required(goal).take(2));
@@ -216,6 +244,37 @@ impl<'a> Search<'a> {
         Ok(true)
     }
 
+    /// Whether a goal of many components is out of reach because of its first and of those near that one's cone.
+    fn is_ruled_out_nearby(&mut self, goal: usize) -> Result<bool, Limit> {
+        let (plan, Workspace { netlist, cone, required, .. }) = (self.plan, &mut *self.space);
+        let has_many = plan.ranges(goal).map(|range| range.len()).sum::<usize>() > MANY_COMPONENTS;
+        let Some(first) = plan.required(goal).next().filter(|_| has_many) else { return Ok(false) };
+        if self.readers.is_empty() {
+            self.readers.resize(netlist.var_count(), Vec::new());
+            for (index, component) in plan.components.iter().enumerate() {
+                component
+                    .signals()
+                    .iter()
+                    .for_each(|signal| self.readers[netlist.signals()[signal.index()].var()].push(index));
+            }
+        }
+        cone.cut(netlist, plan.components[first].atoms.clone());
+        let near = cone.vars.iter().map(|&var| &self.readers[var]).filter(|readers| readers.len() <= NEAR_COMPONENTS);
+        required.clear();
+        required.extend(near.flatten().filter(|other| plan.ranges(goal).any(|range| range.contains(other))));
+        required.push(first);
+        required.sort_unstable();
+        required.dedup();
+        let count = required.len();
+        if !(2..=NEAR_COMPONENTS).contains(&count) {
+            return Ok(false);
+        }
+        match self.satisfiable(count, &mut Meter::new(GLANCE, self.budget)) {
+            Err(Limit::Work) => Ok(false),
+            found => Ok(!found?),
+        }
+    }
+
     /// Moves some required components that the last trace breaks to the places from `first` on, and counts them.
     fn choose_broken(&mut self, first: usize) -> usize {
         let Workspace { netlist, cone, tracer, required, columns, breaches, .. } = &mut *self.space;
@@ -245,6 +304,7 @@ impl<'a> Search<'a> {
     fn satisfiable_symbolically(&mut self, count: usize) -> Result<bool, Limit> {
         self.finder = Finder::Symbolic;
         let Workspace { netlist, required, .. } = &mut *self.space;
+        self.symbolic.take_if(|symbolic| symbolic.is_cluttered());
         let symbolic = self.symbolic.get_or_insert_with(|| Box::new(Symbolic::new(netlist, self.budget)));
         symbolic.satisfiable(netlist, self.plan, &required[..count])
     }
@@ -259,6 +319,9 @@ impl<'a> Search<'a> {
         }
         self.budget.check()?;
         cone.cut(netlist, components.clone().flat_map(|part| part.atoms.clone()));
+        if cone.netlist.latches.len() > MANY_LATCHES && self.patience == PATIENCE.0 {
+            meter.raise(4 * cone.netlist.latches.len() * cone.netlist.var_count());
+        }
         explicit.load(&cone.netlist);
         let placed = components.scan(0, |next, part| {
             *next += part.atoms.len();

@@ -1,7 +1,11 @@
 //! From the inputs of a run to the values of all signals.
 
+use std::ops::Range;
+
+use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Lasso, Signal};
 
+use super::meter::Meter;
 use super::netlist::Netlist;
 
 /// The rounds of the inputs' loop that the latches are given to return to an earlier state.
@@ -21,22 +25,34 @@ pub struct Tracer {
 impl Tracer {
     /// Runs `netlist` on `stimulus`, a lasso over its inputs. Returns whether the loop of [`Self::trace`] is closed;
     /// if not, it is the first round.
-    pub fn run(&mut self, netlist: &Netlist, stimulus: &Lasso) -> bool {
+    pub fn run(&mut self, netlist: &Netlist, stimulus: &Lasso, budget: &Budget) -> Result<bool, Limit> {
         let (prefix, period) = (stimulus.loop_start(), stimulus.steps() - stimulus.loop_start());
         let (latches, signals) = (netlist.latches.len(), netlist.signals().len());
         self.state.clear();
         self.state.resize(latches, false);
         self.visited.clear();
         self.history.clear();
-        (0..prefix).for_each(|time| self.step(netlist, stimulus, time));
-        let closed = (0..MAX_ROUNDS).find_map(|round| {
-            let earlier = (0..round).find(|earlier| self.visited[earlier * latches..][..latches] == self.state);
-            if earlier.is_none() {
-                self.visited.extend(&self.state);
-                (prefix..stimulus.steps()).for_each(|time| self.step(netlist, stimulus, time));
+        let mut meter = Meter::unlimited(budget);
+        let mut advance = |tracer: &mut Self, mut times: Range<usize>| {
+            if tracer.history.len() + times.len() * signals > budget.memory() / 2 {
+                return Err(Limit::Memory);
             }
-            Some((earlier?, round))
-        });
+            times.try_for_each(|time| {
+                tracer.step(netlist, stimulus, time);
+                meter.spend(netlist.var_count() + signals)
+            })
+        };
+        advance(self, 0..prefix)?;
+        let mut closed = None;
+        for round in 0..MAX_ROUNDS {
+            if let Some(earlier) = (0..round).find(|earlier| self.visited[earlier * latches..][..latches] == self.state)
+            {
+                closed = Some((earlier, round));
+                break;
+            }
+            self.visited.extend(&self.state);
+            advance(self, prefix..stimulus.steps())?;
+        }
         let (first, rounds) = closed.unwrap_or((0, 1));
         self.trace.reset(signals, prefix + rounds * period, prefix + first * period);
         for (time, row) in self.history.chunks(signals.max(1)).take(self.trace.steps()).enumerate() {
@@ -45,7 +61,7 @@ impl Tracer {
                 .filter(|(_, high)| **high)
                 .for_each(|(signal, _)| self.trace.set(time, Signal(signal), true));
         }
-        closed.is_some()
+        Ok(closed.is_some())
     }
 
     fn step(&mut self, netlist: &Netlist, stimulus: &Lasso, time: usize) {

@@ -9,13 +9,15 @@ use latchwork_ltl::{Formula, Lasso, Op, Signal};
 use latchwork_spec::{Player, Semantics, Spec};
 
 use self::diagram::Diagram;
+use crate::stack::Stack;
+use crate::text::abridged;
 use crate::{Counterexample, Violation};
 
-/// The characters of a formula that are shown.
+/// The bytes of a formula that are shown.
 const MAX_FORMULA: usize = 400;
 
-/// The steps that are searched for the one at which an invariant first fails.
-const MAX_SEARCHED: usize = 256;
+/// The steps that are searched for the one at which an invariant first fails, and the nodes that this may visit.
+const MAX_SEARCHED: (usize, usize) = (256, 20_000_000);
 
 impl Violation {
     /// Why the circuit of `player` does not win `spec`, in lines for a terminal.
@@ -31,7 +33,7 @@ impl Violation {
     /// ```
     pub fn explain<'a>(&'a self, spec: &'a Spec, player: Player) -> impl Display + 'a {
         from_fn(move |out| match self {
-            Self::Trace(counterexample) => counterexample.explain(spec, out),
+            Self::Trace(counterexample) => Stack::of(spec).run(|| counterexample.explain(spec, out)),
             Self::NotMoore { read, driven } => {
                 let who = match (player, spec.semantics()) {
                     (Player::System, Semantics::Moore) => "under Moore semantics the controller",
@@ -51,9 +53,8 @@ impl Counterexample {
         if let Some(property) = &self.property {
             (culprits, moment) = (property.formula.signals(), first_failure(&property.formula, &lasso));
             let when = moment.map(|step| format!(" at step {step}")).unwrap_or_default();
-            let text = property.formula.display(spec.signals()).to_string();
-            let more = if text.chars().count() > MAX_FORMULA { " ..." } else { "" };
-            writeln!(out, "{} fails{when}: {text:.MAX_FORMULA$}{more}", property.place)?;
+            let text = abridged(MAX_FORMULA, property.formula.display(spec.signals()));
+            writeln!(out, "{} fails{when}: {text}", property.place)?;
         } else {
             writeln!(out, "the system meets the specification against this counter-strategy")?;
         }
@@ -85,5 +86,6 @@ impl Counterexample {
 fn first_failure(formula: &Formula, lasso: &Lasso) -> Option<usize> {
     let (Op::Globally | Op::WeakUntil, [invariant, ..]) = (formula.op(), formula.operands()) else { return None };
     let shifted = std::iter::successors(Some(invariant.clone()), |formula| Some(formula.clone().next()));
-    shifted.take(lasso.steps().min(MAX_SEARCHED)).position(|formula| !lasso.satisfies(&formula))
+    let steps = lasso.steps().min(MAX_SEARCHED.0).min(MAX_SEARCHED.1 / invariant.size());
+    shifted.take(steps).position(|formula| !lasso.satisfies(&formula))
 }

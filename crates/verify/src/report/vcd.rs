@@ -9,6 +9,8 @@ use crate::Counterexample;
 
 impl Counterexample {
     /// The trace as a VCD file with one step a nanosecond. The wire `loop` is high in the steps that repeat for ever.
+    ///
+    /// Bytes of a name that a viewer might misread are percent-encoded, so distinct names stay distinct.
     pub fn to_vcd(&self, spec: &Spec) -> String {
         let lasso = self.shortest(spec);
         let loop_wire = spec.signals().len();
@@ -20,9 +22,7 @@ impl Counterexample {
             for (scope, driver) in [("inputs", Player::Environment), ("outputs", Player::System)] {
                 writeln!(out, "$scope module {scope} $end")?;
                 for wire in spec.drives(driver) {
-                    let name = spec.signals().names()[wire]
-                        .replace(|letter: char| letter.is_whitespace() || letter == '$', "_");
-                    writeln!(out, "$var wire 1 s{wire} {name} $end")?;
+                    writeln!(out, "$var wire 1 s{wire} {} $end", reference(&spec.signals().names()[wire]))?;
                 }
                 writeln!(out, "$upscope $end")?;
             }
@@ -37,4 +37,16 @@ impl Counterexample {
         });
         dump.to_string()
     }
+}
+
+/// A final `[3]` stays, since it means in VCD what it means in the name.
+fn reference(name: &str) -> String {
+    let is_index = |digits: &str| digits.parse::<u16>().is_ok_and(|index| index.to_string() == digits);
+    let bus = name.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    let stem = bus.filter(|&(stem, index)| !stem.is_empty() && is_index(index)).map_or(name, |(stem, _)| stem);
+    let escaped = stem.bytes().map(|byte| match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'\'' | b'@' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    });
+    escaped.collect::<String>() + &name[stem.len()..]
 }

@@ -17,6 +17,7 @@ use latchwork_spec::{Player, Spec};
 pub use self::model::to_smv;
 use self::output::Answer;
 use crate::binding::Binding;
+use crate::stack::Stack;
 use crate::{Error, Prepared, Verdict, Verifier, Violation, aligned};
 
 /// nuXmv, or its ancestor NuSMV, as a [`Verifier`]. Needs a POSIX shell.
@@ -87,7 +88,8 @@ impl Prepared for External {
         };
         match output::answer(&text).filter(|_| status.success()) {
             Some(Answer::True) => Ok(Verdict::Holds),
-            Some(Answer::False(trace)) => replay::counterexample(spec, &circuit, player, &trace)
+            Some(Answer::False(trace)) => Stack::of(spec)
+                .run(|| replay::counterexample(spec, &circuit, player, &trace))
                 .map(|counterexample| Verdict::Violated(Violation::Trace(counterexample)))
                 .ok_or_else(|| failed("answered `false` without a trace that refutes the circuit".into())),
             None if output::is_out_of_memory(&text) => Ok(Verdict::Unknown(Limit::Memory)),

@@ -5,11 +5,13 @@ use std::fmt::{self, Display, from_fn};
 use latchwork_aiger::{Circuit, Lit, Reset};
 use latchwork_ltl::{Dialect, Formula, Op};
 use latchwork_spec::{Place, Player, Spec};
+use rustc_hash::FxHashMap;
 
-use crate::Error;
+use crate::stack::Stack;
+use crate::{Error, text};
 
-/// The most nodes of a formula that is written out.
-const MAX_SIZE: usize = 20_000_000;
+/// The most nodes and bytes of a formula that is written out.
+const MAX_SIZE: (usize, usize) = (20_000_000, 256 << 20);
 
 /// `spec` as an SMV model in which all signals are free, with one `LTLSPEC`.
 ///
@@ -39,24 +41,31 @@ fn variables(names: Vec<String>) -> impl Display {
 }
 
 pub(super) fn formula(spec: &Spec) -> Result<String, Error> {
-    let within_limit = |formula: Formula| Some(formula).filter(|formula| formula.size() <= MAX_SIZE);
-    let formula = within_limit(spec.formula()).and_then(|formula| within_limit(without_extras(&formula)));
     let names = Names((0..spec.signals().len()).map(|index| signal(spec, index)).collect());
-    Ok(formula.ok_or(Error::TooLarge(Place::Formula))?.display_with(&names).to_string())
+    let written = Stack::of(spec).run(|| {
+        let formula = without_extras(&spec.formula(), &mut FxHashMap::default());
+        (formula.size() <= MAX_SIZE.0).then(|| text::within(MAX_SIZE.1, formula.display_with(&names)).ok())?
+    });
+    written.ok_or(Error::TooLarge(Place::Formula))
 }
 
 /// SMV has neither `W` nor `M`. Both need one operand twice, and repeating the smaller keeps the text polynomial.
-fn without_extras(formula: &Formula) -> Formula {
-    let formula = formula.map_operands(without_extras);
-    let [a, b] = formula.operands() else { return formula };
-    let (a, b) = (a.clone(), b.clone());
-    match (formula.op(), a.size() < b.size()) {
-        (Op::WeakUntil, true) => a.clone().until(b) | a.globally(),
-        (Op::WeakUntil, false) => b.clone().release(a | b),
-        (Op::StrongRelease, true) => a.clone().release(b) & a.finally(),
-        (Op::StrongRelease, false) => b.clone().until(a & b),
-        _ => formula,
+fn without_extras(formula: &Formula, known: &mut FxHashMap<Formula, Formula>) -> Formula {
+    if formula.is_propositional() {
+        return formula.clone();
+    } else if let Some(image) = known.get(formula) {
+        return image.clone();
     }
+    let inner = formula.map_operands(|operand| without_extras(operand, known));
+    let image = match (inner.op(), inner.operands()) {
+        (Op::WeakUntil, [a, b]) if a.size() < b.size() => a.clone().until(b.clone()) | a.clone().globally(),
+        (Op::WeakUntil, [a, b]) => b.clone().release(a.clone() | b.clone()),
+        (Op::StrongRelease, [a, b]) if a.size() < b.size() => a.clone().release(b.clone()) & a.clone().finally(),
+        (Op::StrongRelease, [a, b]) => b.clone().until(a.clone() & b.clone()),
+        _ => inner,
+    };
+    known.insert(formula.clone(), image.clone());
+    image
 }
 
 struct Names(Vec<String>);

@@ -17,14 +17,15 @@ pub(super) fn counterexample(
     trace: &Trace<'_>,
 ) -> Option<Counterexample> {
     let read: Vec<String> = spec.reads(player).map(|index| model::signal(spec, index)).collect();
+    let mut values = FxHashMap::from_iter(trace.changes.first()?.iter().copied());
     let mut simulator = Simulator::new(circuit);
     for (index, latch) in circuit.latches().iter().enumerate() {
-        if latch.reset == Reset::Free && trace.changes.first()?.contains(&(&model::latch(index), true)) {
+        if latch.reset == Reset::Free && values.get(&*model::latch(index)) == Some(&true) {
             simulator.state_mut()[index] = !0;
         }
     }
 
-    let (mut values, mut states, mut rows) = (FxHashMap::default(), Vec::new(), Vec::new());
+    let (mut states, mut rows) = (Vec::new(), Vec::new());
     for changes in &trace.changes {
         values.extend(changes.iter().copied());
         states.push(simulator.state().to_vec());

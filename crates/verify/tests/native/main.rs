@@ -1,6 +1,7 @@
 //! The checkers through their public interface.
 
 mod binding;
+mod names;
 #[cfg(unix)]
 mod nuxmv;
 mod random;

@@ -14,9 +14,8 @@ use tempfile::TempDir;
 use crate::random::{assert_replays, circuits, specs};
 
 const LOW: &[u8] = b"aag 1 1 0 1 0\n2\n0\n";
-const WIRE: &[u8] = b"aag 1 1 0 1 0\n2\n2\n";
 
-fn real() -> Nuxmv {
+pub fn real() -> Nuxmv {
     let installed = Nuxmv::at(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/nusmv/bin/NuSMV"));
     installed.or_else(|_| Nuxmv::find()).expect("these tests need NuSMV: run benches/install-nusmv")
 }
@@ -38,15 +37,6 @@ proptest! {
                 assert_replays(&spec, circuit, *player, counterexample);
             }
         }
-    }
-}
-
-#[test]
-fn any_name_is_safe() {
-    for (input, output) in [("X", "next"), ("r[0]", "r-0"), ("a b", "größe'"), ("latch0", "TRUE")] {
-        let spec = Spec::from_formula(&format!("G (\"{input}\" <-> \"{output}\")"), [input], [output]).unwrap();
-        let holds = |circuit| check(&real(), &spec, circuit, &Budget::unlimited()).unwrap().decided();
-        assert_eq!((holds(WIRE), holds(LOW)), (Some(true), Some(false)), "{input} and {output}");
     }
 }
 

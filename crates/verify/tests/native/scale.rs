@@ -1,8 +1,11 @@
 //! Circuits and formulas beyond the limits of the fast paths.
 
+use std::thread;
+
 use latchwork_aiger::{Builder, Lit, Reset};
-use latchwork_ltl::MAX_DEPTH;
-use latchwork_verify::{Budget, Circuit, Limit, Native, Player, Spec, Verdict, Verifier, Violation};
+use latchwork_ltl::{Formula, MAX_DEPTH, Signal};
+use latchwork_spec::{Parts, Semantics};
+use latchwork_verify::{Budget, Circuit, Limit, Native, Player, Spec, Verdict, Verifier, Violation, to_smv};
 
 fn names(prefix: &str, count: usize) -> Vec<String> {
     (0..count).map(|index| format!("{prefix}{index}")).collect()
@@ -63,18 +66,82 @@ fn a_long_counter_beside_the_failure_is_not_unrolled() {
     assert!(matches!(verdict, Verdict::Violated(Violation::Trace(run)) if !run.periodic && run.lasso.steps() <= 2));
 }
 
+/// Runs `task` on a stack that is too small for any walk over a deep formula.
+fn on_small_stack(task: impl FnOnce() + Send) {
+    thread::scope(|scope| _ = thread::Builder::new().stack_size(128 << 10).spawn_scoped(scope, task).unwrap());
+}
+
+fn wires(count: usize) -> Circuit {
+    let builder = Builder::new(count);
+    builder.finish(&(0..count).map(|input| builder.input(input)).collect::<Vec<_>>())
+}
+
 #[test]
-fn the_deepest_formula_fits_on_the_stack() {
-    let text = format!("{}g", "X ".repeat(MAX_DEPTH - 10));
-    let spec = Spec::from_formula(&text, names("r", 0), ["g"]).unwrap();
-    let holds = |output| check(&spec, &Builder::new(0).finish(&[output]), &Budget::unlimited()).decided();
-    assert_eq!((holds(Lit::TRUE), holds(Lit::FALSE)), (Some(true), Some(false)));
+fn the_deepest_formulas_need_no_stack_from_the_caller() {
+    let depth = MAX_DEPTH - 10;
+    let nested = |op: &str| format!("{}g0{}", format!("(X g1 {op} ").repeat(depth), ")".repeat(depth));
+    let texts = ["U", "W", "R", "M"].map(nested).into_iter().chain([format!("{}g0", "X ".repeat(depth))]);
+    for text in texts {
+        let spec = Spec::from_formula(&text, names("r", 0), names("g", 2)).unwrap();
+        let prepared = Native::default().prepare(&spec).unwrap();
+        on_small_stack(|| {
+            let low = Builder::new(0).finish(&[Lit::FALSE; 2]);
+            let verdict = prepared.check(&low, Player::System, &Budget::unlimited()).unwrap();
+            let Verdict::Violated(violation) = verdict else { panic!("{verdict:?}") };
+            let report = violation.explain(&spec, Player::System).to_string();
+            assert!(report.contains(" ...\n") && report.len() < 1000, "{report}");
+            assert!(to_smv(&spec).unwrap().len() > text.len());
+        });
+    }
+}
+
+#[test]
+fn a_shared_proposition_is_walked_once_and_a_vast_shape_is_a_limit() {
+    let spec = Spec::from_formula("G (r0 <-> g0)", names("r", 2), names("g", 2)).unwrap();
+    let [a, b, g] = [0, 1, 2].map(|signal| Formula::atom(Signal(signal)));
+    let doubled = |inner: Formula, _| (inner.clone() & b.clone()) | (inner & !b.clone());
+    let shared = spec.with_parts(Parts::new([], [(0..22).fold(a.iff(g), doubled).globally()])).unwrap();
+    assert_eq!(check(&shared, &wires(2), &Budget::unlimited()), Verdict::Holds);
+
+    let vast = Spec::from_formula(&format!("{}g0", "F[0:9] ".repeat(6)), names("r", 1), names("g", 1)).unwrap();
+    assert_eq!(check(&vast, &wires(1), &Budget::unlimited()), Verdict::Unknown(Limit::Memory));
+}
+
+#[test]
+fn a_conjunction_may_have_more_signals_than_the_stack_has_frames() {
+    let inputs = names("r", 20_000);
+    let spec = Spec::from_formula(&format!("G (g <-> {})", inputs.join(" & ")), &inputs, ["g"]).unwrap();
+    for (skipped, holds) in [(0, true), (1, false)] {
+        let mut builder = Builder::new(inputs.len());
+        let all = (skipped..inputs.len()).rev().fold(Lit::TRUE, |all, input| builder.and(all, builder.input(input)));
+        assert_eq!(check(&spec, &builder.finish(&[all]), &Budget::unlimited()).decided(), Some(holds));
+    }
+}
+
+#[test]
+fn each_of_many_guarantees_finds_the_assumption_that_it_needs() {
+    let clients = 300;
+    let recurring =
+        |prefix: &str, first| (first..clients).map(|k| format!("G F {prefix}{k}")).collect::<Vec<_>>().join(" & ");
+    for (first, holds) in [(0, true), (1, false)] {
+        let text = format!("{} -> {}", recurring("r", first), recurring("g", 0));
+        let spec = Spec::from_formula(&text, names("r", clients), names("g", clients)).unwrap();
+        assert_eq!(check(&spec, &wires(clients), &Budget::unlimited()).decided(), Some(holds));
+    }
+}
+
+#[test]
+fn a_long_one_hot_ring_is_followed_round() {
+    for (text, holds) in [("G F (g0 | !r0)", true), ("F G !g0", false)] {
+        let spec = Spec::from_formula(text, names("r", 1000), names("g", 1000)).unwrap();
+        assert_eq!(check(&spec, &ring(1000, None), &Budget::unlimited()).decided(), Some(holds));
+    }
 }
 
 #[test]
 fn a_goal_that_is_hard_for_bdds_does_not_hide_an_easy_one() {
     let text = "r1 <-> F[0:2] X ((((r2 <-> X[2] r0) W r0) W !(((F G[1:2] r2) xor r1) | ((G[1:2] F r2) <-> r2))) -> r2)";
-    let spec = Spec::from_formula(text, names("r", 3), ["g"]).unwrap().with_semantics(latchwork_spec::Semantics::Moore);
+    let spec = Spec::from_formula(text, names("r", 3), ["g"]).unwrap().with_semantics(Semantics::Moore);
     let circuit = Circuit::parse(b"aag 4 1 2 3 1\n2\n4 5\n6 4\n8\n7\n2\n8 7 5\n").unwrap();
     let (prepared, tight) = (Native::default().prepare(&spec).unwrap(), Budget::unlimited().with_memory(1_000_000));
     assert_eq!(prepared.holds(&circuit, Player::Environment, &tight).unwrap(), Some(false));

@@ -7,8 +7,9 @@ use hashbrown::HashTable;
 use latchwork_budget::Limit;
 use rustc_hash::FxBuildHasher;
 
+use super::MACHINE_BITS;
 use super::lanes::Lanes;
-use super::{MACHINE_BITS, Meter};
+use crate::native::meter::Meter;
 use crate::native::netlist::Netlist;
 
 /// The valuations that lead to one state, and its number.

@@ -5,13 +5,14 @@ mod lanes;
 mod machine;
 
 use latchwork_automata::Automaton;
-use latchwork_budget::{Budget, Limit};
+use latchwork_budget::Limit;
 use multiversion::multiversion;
 use smallvec::SmallVec;
 
 use self::graph::{Graph, Step};
 use self::lanes::Lanes;
 use self::machine::Machine;
+use super::meter::Meter;
 use super::netlist::Netlist;
 use super::shape::Shape;
 
@@ -19,40 +20,6 @@ use super::shape::Shape;
 pub const NARROW: usize = 6;
 /// A product state is one word: the machine's state in these low bits, then the state of each automaton.
 const MACHINE_BITS: u32 = 22;
-/// The work between two looks at the budget.
-const POLL: usize = 1 << 16;
-
-/// Counts work, in rough word operations, against a limit.
-pub struct Meter<'a> {
-    spent: usize,
-    limit: usize,
-    budget: &'a Budget,
-}
-
-impl<'a> Meter<'a> {
-    pub fn new(limit: usize, budget: &'a Budget) -> Self {
-        // A unit of work stores at most a step and a node.
-        Self { spent: 0, limit: limit.min(budget.memory() / 64), budget }
-    }
-
-    /// Counts work that is done elsewhere.
-    pub fn charge(&mut self, work: usize) {
-        self.spent += work;
-    }
-
-    #[inline]
-    pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
-        let before = self.spent;
-        self.spent += work;
-        if self.spent > self.limit {
-            Err(Limit::Work)
-        } else if before / POLL != self.spent / POLL {
-            self.budget.check()
-        } else {
-            Ok(())
-        }
-    }
-}
 
 /// An automaton, and where its atoms, state and marks lie in the product.
 struct Factor<'a> {

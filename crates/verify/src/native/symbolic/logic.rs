@@ -9,6 +9,9 @@ use latchwork_budget::{Budget, Limit};
 use super::{Bit, new_bit};
 use crate::native::netlist::Netlist;
 
+/// From this length on, a chain of gates is conjoined pairwise. Link by link, each would rebuild the whole diagram.
+const LONG_CHAIN: usize = 64;
+
 pub struct Logic {
     pub manager: Manager,
     /// By the netlist's variables.
@@ -65,15 +68,15 @@ impl Logic {
                 return Ok(function);
             }
             let var = stack[stack.len() - 1];
-            let function = if let Some(gate) = var.checked_sub(netlist.first_gate()) {
-                let [a, b] = netlist.gates[gate];
-                match (self.known(a), self.known(b)) {
-                    (Some(a), Some(b)) => a.and(&b)?,
-                    (first, _) => {
-                        stack.push(if first.is_none() { a.var() } else { b.var() });
-                        continue;
-                    }
+            let function = if let Some(function) = self.functions[var].take() {
+                function
+            } else if let Some(gate) = var.checked_sub(netlist.first_gate()) {
+                let (operands, before) = (self.operands(netlist, gate), stack.len());
+                stack.extend(operands.iter().rev().map(|lit| lit.var()).filter(|&var| self.functions[var].is_none()));
+                if stack.len() > before {
+                    continue;
                 }
+                self.manager.all(operands.into_iter().filter_map(|operand| self.known(operand)))?
             } else if var >= netlist.first_latch() {
                 let (now, _) = self.latch(netlist, var);
                 self.manager.literal(now, true)
@@ -84,6 +87,19 @@ impl Logic {
             self.functions[var] = Some(function);
             stack.pop();
         }
+    }
+
+    /// The two operands of a gate, or all those of a long chain that ends in it.
+    fn operands(&self, netlist: &Netlist, gate: usize) -> Vec<Lit> {
+        let earlier = |[first, _]: &[Lit; 2]| {
+            let gate = first.var().checked_sub(netlist.first_gate())?;
+            (!first.is_negated() && self.functions[first.var()].is_none()).then(|| netlist.gates[gate])
+        };
+        let chain: Vec<[Lit; 2]> = std::iter::successors(Some(netlist.gates[gate]), earlier).collect();
+        if chain.len() < LONG_CHAIN {
+            return chain[0].into();
+        }
+        [chain[chain.len() - 1][0]].into_iter().chain(chain.iter().rev().map(|&[_, second]| second)).collect()
     }
 
     fn known(&self, lit: Lit) -> Option<Bdd> {

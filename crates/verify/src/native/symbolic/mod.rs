@@ -4,23 +4,26 @@
 //! that the circuit can reach within a context are computed once. All later sets are only exact on those, which
 //! leaves room to simplify them.
 
+mod compact;
 mod context;
 mod logic;
 mod product;
-mod relation;
 mod tableau;
 
 use latchwork_bdd::{Manager, Var};
 use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Lasso, Signal};
 
+use self::compact::clustered;
 use self::context::Context;
 use self::logic::Logic;
 use self::product::Product;
-use self::relation::clustered;
 use self::tableau::Tableau;
 use super::netlist::{Cone, Netlist};
 use super::plan::Plan;
+
+/// The variables of earlier contexts that are put up with. Each makes adding and sifting others slower.
+const MAX_DISCARDED: usize = 4096;
 
 /// A state variable, and the variable for its value in the next step.
 type Bit = (Var, Var);
@@ -37,6 +40,8 @@ pub struct Symbolic {
     /// Variables that one focus after another uses.
     spare: Vec<Bit>,
     context: Option<Context>,
+    /// The variables that contexts have been given so far.
+    allotted: usize,
     /// The last product that had a fair run.
     found: Option<Product>,
 }
@@ -44,7 +49,13 @@ pub struct Symbolic {
 impl Symbolic {
     pub fn new(netlist: &Netlist, budget: &Budget) -> Self {
         let (logic, budget) = (Logic::new(netlist, budget), budget.clone());
-        Self { logic, budget, cone: Cone::default(), spare: Vec::new(), context: None, found: None }
+        Self { logic, budget, cone: Cone::default(), spare: Vec::new(), context: None, allotted: 0, found: None }
+    }
+
+    /// Whether so many variables are out of use that a new search would be faster.
+    pub fn is_cluttered(&self) -> bool {
+        let discarded = self.allotted - self.context.as_ref().map_or(0, |context| 2 * context.tableau.bits.len());
+        discarded > MAX_DISCARDED.max(self.logic.manager.variable_count() / 2)
     }
 
     /// Whether a run satisfies all `components` of `plan`.
@@ -77,6 +88,7 @@ impl Symbolic {
                     let atoms = self.logic.atoms(netlist, component.atoms.clone())?;
                     tableau.add(&component.shape.formula, &atoms, &mut |level| new_bit(&manager, level))?;
                 }
+                self.allotted += 2 * tableau.bits.len();
                 tableau.constraints = clustered(&tableau.constraints)?;
                 Context::explore(&mut self.logic, netlist, shared, tableau, latches)?
             }
