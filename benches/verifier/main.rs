@@ -1,16 +1,20 @@
 //! The throughput of the native checker.
 
+mod checks;
 mod workloads;
 
 use std::hint::black_box;
 use std::time::Duration;
 
-use criterion::{BenchmarkId, Criterion, Throughput};
+use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
 use latchwork::verify::{Native, Prepared, Verifier};
 use latchwork::{Budget, Circuit, Player};
 use rayon::prelude::*;
 
+use crate::checks::Checks;
 use crate::workloads::{Beam, arbiter, beams};
+
+const SPECS: usize = 200;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -28,7 +32,7 @@ fn winners(native: &Native, beam: &Beam, count: usize) -> usize {
 }
 
 /// Preparation ends with the first check, which translates the automata that it needs.
-fn preparation(criterion: &mut Criterion, beams: &[Beam]) {
+fn preparation(criterion: &mut Criterion<Checks>, beams: &[Beam]) {
     let (mut group, warm) = (criterion.benchmark_group("prepare and check once"), Native::default());
     group.throughput(Throughput::Elements(beams.len() as u64));
     group.bench_function("new shapes", |bencher| {
@@ -39,7 +43,7 @@ fn preparation(criterion: &mut Criterion, beams: &[Beam]) {
     });
 }
 
-fn single_checks(criterion: &mut Criterion, beams: &[Beam]) {
+fn single_checks(criterion: &mut Criterion<Checks>, beams: &[Beam]) {
     let (native, budget) = (Native::default(), Budget::unlimited());
     let prepared: Vec<_> = beams.iter().map(|beam| prepare(&native, beam)).collect();
     let all =
@@ -62,7 +66,7 @@ fn single_checks(criterion: &mut Criterion, beams: &[Beam]) {
 }
 
 /// What a training step asks for.
-fn whole_beams(criterion: &mut Criterion, beams: &[Beam]) {
+fn whole_beams(criterion: &mut Criterion<Checks>, beams: &[Beam]) {
     let (mut group, native) = (criterion.benchmark_group("beams of the model"), Native::default());
     group.throughput(Throughput::Elements(beams.iter().map(|beam| beam.candidates.len() as u64).sum()));
     let check = |beam: &Beam| winners(&native, beam, usize::MAX);
@@ -71,9 +75,9 @@ fn whole_beams(criterion: &mut Criterion, beams: &[Beam]) {
 }
 
 /// An arbiter for n clients has n states, n gates and n responses to check, so its products grow with n squared.
-fn large_circuits(criterion: &mut Criterion) {
+fn large_circuits(criterion: &mut Criterion<Checks>) {
     let mut group = criterion.benchmark_group("arbiter");
-    group.sample_size(10);
+    group.sample_size(10).sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(1));
     for clients in [5, 10, 20, 40, 80, 160] {
         let beam = arbiter(clients);
         group.bench_function(BenchmarkId::from_parameter(clients), |bencher| {
@@ -83,9 +87,12 @@ fn large_circuits(criterion: &mut Criterion) {
 }
 
 fn main() {
+    // Few samples, so that the slowest benchmark's fit in its time too.
     let criterion =
-        Criterion::default().warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
-    let (mut criterion, beams) = (criterion.configure_from_args(), beams(200));
+        Criterion::default().with_measurement(Checks).sample_size(20).warm_up_time(Duration::from_millis(500));
+    let mut criterion = criterion.measurement_time(Duration::from_secs(3)).configure_from_args();
+    eprintln!("Generating {SPECS} specifications, and the model's circuits for them");
+    let beams = beams(SPECS);
     preparation(&mut criterion, &beams);
     single_checks(&mut criterion, &beams);
     whole_beams(&mut criterion, &beams);
