@@ -34,7 +34,7 @@ const MANY_COMPONENTS: usize = 256;
 const NEAR_COMPONENTS: usize = 16;
 /// The goals between two looks at the budget. Most take a microsecond.
 const GOALS_PER_POLL: usize = 16;
-/// The random runs that are tried before BDDs are built.
+/// The random runs that are tried before BDDs are built. The two constant runs follow.
 const GUESSES: usize = 12;
 
 /// The buffers of one thread.
@@ -147,17 +147,18 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    /// One of `goals` that a random run reaches. The runs are the same each time.
+    /// One of `goals` that a random or constant run reaches. The runs are the same each time.
     fn guess(&mut self, goals: &[usize]) -> Result<Option<usize>, Limit> {
         self.finder = Finder::Guess;
-        for seed in (0..GUESSES).filter(|_| !goals.is_empty()) {
+        for seed in (0..GUESSES + 2).filter(|_| !goals.is_empty()) {
             self.budget.check()?;
-            let length = 1 + seed / 2;
+            let constant = seed.checked_sub(GUESSES).map(|value| value == 1);
+            let length = 1 + seed % GUESSES / 2;
             let Workspace { netlist, stimulus, .. } = &mut *self.space;
             let mut random = ChaCha8Rng::seed_from_u64(seed as u64);
             stimulus.reset(netlist.inputs, 2 * length, length);
             for (time, input) in (0..2 * length).flat_map(|time| (0..netlist.inputs).map(move |input| (time, input))) {
-                stimulus.set(time, Signal(input as u32), random.random());
+                stimulus.set(time, Signal(input as u32), constant.unwrap_or_else(|| random.random()));
             }
             if let Some(goal) = self.reached(goals.iter().copied())? {
                 return Ok(Some(goal));
