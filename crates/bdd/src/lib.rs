@@ -28,10 +28,8 @@ mod apply;
 mod function;
 mod inspect;
 mod manager;
-mod relation;
 mod sift;
 mod store;
 
 pub use function::{Bdd, Substitution, Variables};
 pub use manager::{Manager, Var};
-pub use relation::Relation;

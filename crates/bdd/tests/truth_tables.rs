@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use latchwork_bdd::{Bdd, Manager, Relation, Var};
+use latchwork_bdd::{Bdd, Manager, Var};
 use latchwork_budget::{Budget, Limit};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -38,7 +38,7 @@ fn operations_match_truth_tables_across_reorderings() -> Result<(), Limit> {
         let (x, y) = (rng.random_range(0..VARIABLES), rng.random_range(1..VARIABLES));
         let y = (x + y) % VARIABLES;
         let (mask, set) = (1 << x | 1 << y, manager.variables([vars[x], vars[y]]));
-        let (result, expected) = match round % 12 {
+        let (result, expected) = match round % 11 {
             0 => (f.and(&g)?, a & b),
             1 => (f.or(&!&g)?, a | !b),
             2 | 3 => (f.xor(&g)?, a ^ b),
@@ -52,7 +52,6 @@ fn operations_match_truth_tables_across_reorderings() -> Result<(), Limit> {
             }
             8 => (f.restrict(&g)?.and(&g)?, a & b),
             9 => (f.cofactor(vars[x], true)?, tabulate(|row| at(a, row | 1 << x))),
-            10 => (Relation::new(&manager, vec![g.clone(), h], [vars[x], vars[y]]).apply(&f)?, exists(a & b & c, mask)),
             _ => (manager.any([&f, &g, &h])?, a | b | c),
         };
         assert_eq!(table_of(&result), expected, "round {round}");

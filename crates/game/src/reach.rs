@@ -1,6 +1,6 @@
 //! Reachable states, by images under a partitioned transition relation.
 
-use latchwork_bdd::{Bdd, Manager, Relation, Var};
+use latchwork_bdd::{Bdd, Manager, Var};
 use latchwork_budget::Limit;
 use rustc_hash::FxHashSet;
 
@@ -62,15 +62,21 @@ pub(crate) fn reachable(latches: &[(Var, Bdd)], memory: &[Register], steps: &Bdd
         registers.push(register);
     }
 
-    let kept: FxHashSet<Var> = registers.iter().map(|register| register.next).collect();
-    let read = clusters.iter().flat_map(Bdd::support).chain(registers.iter().map(|register| register.now));
-    let relation = Relation::new(manager, clusters.clone(), read.filter(|variable| !kept.contains(variable)));
+    // Each variable is quantified with the last cluster that reads it.
+    let mut kept: FxHashSet<Var> = registers.iter().map(|register| register.next).collect();
+    let mut schedule = Vec::new();
+    for (index, cluster) in clusters.iter().enumerate().rev() {
+        let mut read = cluster.support();
+        read.extend(registers.iter().filter(|_| index == 0).map(|register| register.now));
+        schedule.push((cluster, manager.variables(read.into_iter().filter(|&variable| kept.insert(variable)))));
+    }
     let shift =
         manager.substitution(registers.iter().map(|register| (register.next, manager.literal(register.now, true))));
     let mut reached = manager.cube(registers.iter().map(|register| (register.now, false)));
     let mut frontier = reached.clone();
     while !frontier.is_false() {
-        let fresh = relation.apply(&frontier)?.compose(&shift)?.without(&reached)?;
+        let image = schedule.iter().rev().try_fold(frontier, |set, (cluster, done)| set.and_exists(cluster, done))?;
+        let fresh = image.compose(&shift)?.without(&reached)?;
         reached = reached.or(&fresh)?;
         // States that were seen before may be visited again if that makes the set simpler.
         frontier = Interval { on: fresh, off: !&reached }.pick()?;

@@ -1,10 +1,11 @@
 //! The states that a circuit reaches under the components that several goals share.
 
-use latchwork_bdd::{Bdd, Relation, Var};
+use latchwork_bdd::{Bdd, Var};
 use latchwork_budget::Limit;
 
 use super::compact::{clustered, simplified};
 use super::logic::Logic;
+use super::relation::Relation;
 use super::tableau::Tableau;
 use crate::native::netlist::Netlist;
 

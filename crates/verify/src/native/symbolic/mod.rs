@@ -8,6 +8,7 @@ mod compact;
 mod context;
 mod logic;
 mod product;
+mod relation;
 mod tableau;
 
 use latchwork_bdd::{Manager, Var};

@@ -3,13 +3,14 @@
 //! Streett pairs bind a run only once a bit says that it has settled. From then on, a step that breaks a pair's first
 //! condition is allowed only where the second can still be met.
 
-use latchwork_bdd::{Bdd, Relation, Substitution, Var};
+use latchwork_bdd::{Bdd, Substitution, Var};
 use latchwork_budget::{Budget, Limit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compact::{clustered, simplified};
 use super::context::Context;
 use super::logic::Logic;
+use super::relation::Relation;
 use super::tableau::Tableau;
 
 /// Steps that a run has to take again and again.

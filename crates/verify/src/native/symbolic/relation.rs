@@ -1,12 +1,10 @@
 //! Conjunctions that are never built whole.
 
+use latchwork_bdd::{Bdd, Manager, Var, Variables};
 use latchwork_budget::Limit;
 use rustc_hash::FxHashMap;
 
-use crate::{Bdd, Manager, Var, Variables};
-
 /// A conjunction in parts, for images. Each variable is quantified with the last part that reads it.
-#[derive(Clone, Debug)]
 pub struct Relation(Vec<(Bdd, Variables)>);
 
 impl Relation {
@@ -24,7 +22,6 @@ impl Relation {
         Self(parts.into_iter().zip(schedule.into_iter().map(|vars| manager.variables(vars))).collect())
     }
 
-    /// The parts, in order.
     pub fn parts(&self) -> impl Iterator<Item = &Bdd> {
         self.0.iter().map(|(part, _)| part)
     }
