@@ -63,7 +63,7 @@ pub(crate) fn is_output(spec: &Spec, signal: Signal) -> bool {
 /// Like [`Formula::conjuncts`], but `G` and `X` stay where they are if distributing them makes too many nodes.
 pub(crate) fn conjuncts(formula: &Formula) -> Vec<Formula> {
     match formula.op() {
-        _ if formula.size().saturating_mul(formula.depth()) <= MAX_DISTRIBUTED => formula.conjuncts(),
+        _ if formula.conjuncts_cost(MAX_DISTRIBUTED).is_some() => formula.conjuncts(),
         Op::And => formula.operands().to_vec(),
         _ => vec![formula.clone()],
     }
