@@ -3,8 +3,9 @@
 use latchwork_bdd::{Bdd, Var};
 use latchwork_budget::Limit;
 
+use super::compact::{clustered, simplified};
 use super::logic::Logic;
-use super::relation::{Relation, clustered, simplified};
+use super::relation::Relation;
 use super::tableau::Tableau;
 use crate::native::netlist::Netlist;
 

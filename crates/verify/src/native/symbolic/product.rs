@@ -7,9 +7,10 @@ use latchwork_bdd::{Bdd, Substitution, Var};
 use latchwork_budget::{Budget, Limit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::compact::{clustered, simplified};
 use super::context::Context;
 use super::logic::Logic;
-use super::relation::{Relation, clustered, simplified};
+use super::relation::Relation;
 use super::tableau::Tableau;
 
 /// Steps that a run has to take again and again.
