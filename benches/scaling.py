@@ -104,10 +104,10 @@ COMMANDS = [
     ("examples", 1000, "latchwork-sygus solve @/examples.sl --threads 1"),
     ("examples", 1000, "latchwork-sygus check @/examples.sl @/answer.sl"),
 ]
+FILE_OPTIONS = ["--count", "--data", "--out"]
 
 
-def measured(command: str, size: int, programs: Path, lasting: str) -> tuple[float, int]:
-    """Seconds, and megabytes at most."""
+def seconds(command: str, size: int, programs: Path, lasting: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             if name in command or name == "spec.tlsf":
@@ -116,7 +116,7 @@ def measured(command: str, size: int, programs: Path, lasting: str) -> tuple[flo
         done = run([programs / words[0], *words[1:]], 120)
     if done.status:
         raise RuntimeError(f"`{command}` at {size} ended with status {done.status}: {done.stderr}")
-    return done.wall_s, done.peak_bytes // 10**6
+    return done.wall_s
 
 
 def main() -> None:
@@ -124,13 +124,13 @@ def main() -> None:
     parser.add_argument("programs", type=Path, help="the folder with the three programs")
     parser.add_argument("--only", default="", help="the commands that contain this")
     arguments = parser.parse_args()
-    print("| Command | Usual size | Time | At ten times | Ratio | MB |\n|---|--:|--:|--:|--:|--:|")
+    print("| Command | Usual size | Time | At ten times | Ratio |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as lasting:
         for unit, size, command in (each for each in COMMANDS if arguments.only in each[2]):
-            (usual, _), (tenfold, memory) = (measured(command, n, arguments.programs, lasting) for n in (size, 10 * size))
-            shown = " ".join(word for word in command.removesuffix(" --threads 1").split() if word[0] not in "@%")
-            cells = [f"`{shown}`", f"{size} {unit}", duration(usual), duration(tenfold), f"{tenfold / usual:.1f}", memory]
-            print("|", " | ".join(map(str, cells)), "|", flush=True)
+            usual, tenfold = (seconds(command, n, arguments.programs, lasting) for n in (size, 10 * size))
+            shown = " ".join(word for word in command.removesuffix(" --threads 1").split() if word[0] not in "@%{" and word not in FILE_OPTIONS)
+            cells = [f"`{shown}`", f"{size} {unit}", duration(usual), duration(tenfold), f"{tenfold / usual:.1f}"]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

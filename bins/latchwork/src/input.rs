@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use latchwork::ltl::Signals;
-use latchwork::spec::{Semantics, input};
+use latchwork::spec::Semantics;
 use latchwork::{Circuit, Player, Spec};
 use regex_lite::Regex;
+
+/// A circuit takes less memory than its file, so it may be longer than other input.
+const MAX_CIRCUIT_BYTES: usize = 256_000_000;
 
 #[derive(clap::Args)]
 pub struct Parameters {
@@ -56,7 +59,7 @@ impl Source {
         let spec = match (&self.spec, &self.file) {
             (Some(path), _) => return self.parameters.read(path),
             (None, Some(path)) => {
-                let read = || self.parse(&input::text(path)?);
+                let read = || self.parse(&latchwork_input::text(path)?);
                 read().with_context(|| path.display().to_string())?
             }
             (None, None) => self.parse(self.formula.as_deref().unwrap_or_default())?,
@@ -100,7 +103,7 @@ pub struct Side {
 
 impl Side {
     pub fn read(&self, circuit: &Path) -> Result<(Player, Circuit)> {
-        let read = || -> Result<_> { Ok(Circuit::parse_answer(&input::bytes(circuit)?)?) };
+        let read = || -> Result<_> { Ok(Circuit::parse_answer(&latchwork_input::bytes(circuit, MAX_CIRCUIT_BYTES)?)?) };
         let (realizable, circuit) = read().with_context(|| circuit.display().to_string())?;
         Ok((Player::from_realizable(!self.counter_strategy && realizable != Some(false)), circuit))
     }

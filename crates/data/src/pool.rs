@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use latchwork_ltl::{Formula, Signals};
-use latchwork_spec::{Spec, input};
+use latchwork_spec::Spec;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +70,7 @@ impl Pool {
 
     /// Reads a JSON object with the lists `assumptions` and `guarantees`.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = input::text(path).map_err(Error::io(path))?;
+        let text = latchwork_input::text(path).map_err(Error::io(path))?;
         Self::parse(&text).map_err(|cause| Error::Pool { path: path.into(), cause })
     }
 

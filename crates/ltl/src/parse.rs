@@ -11,7 +11,7 @@ use crate::lex::{Following, Lexer, Opening};
 use crate::{Formula, MAX_DEPTH, MAX_SIZE, Op, Signals};
 
 /// The most names, prefix operators and opening parentheses of a text, with bounded operators unrolled. Each takes memory.
-const MAX_TOKENS: usize = 5_000_000;
+const MAX_TOKENS: usize = 2_000_000;
 
 /// Why a text is no formula, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -12,7 +12,6 @@
 
 mod error;
 mod formula;
-pub mod input;
 mod property;
 mod read;
 mod record;

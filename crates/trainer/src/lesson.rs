@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::curriculum::{Curriculum, Draw};
 use crate::predictor::fitting;
-use crate::variation::{Variation, tidied};
+use crate::variation::{Variation, with_idle_outputs_held};
 use crate::{Cluster, Error, Hearing, Judge, Plan, Proposer, Selection, Target};
 
 /// Where the time of training goes, summed over the threads.
@@ -170,7 +170,7 @@ impl<'a> Tutor<'a> {
             Target::Own(_) | Target::Label => {}
         }
         let Some(label) = label else { return Ok(None) };
-        let (player, circuit) = if self.plan.tidy { tidied(hearing, label)? } else { label };
+        let (player, circuit) = if self.plan.tidy { with_idle_outputs_held(hearing, label)? } else { label };
         Ok(prompt.example(player, &circuit).ok().map(|example| (example, false)))
     }
 

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use latchwork_models::{Architecture, Layout, Model, Reading, Rule};
-use latchwork_spec::input;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Method, Searcher, Select, hub};
@@ -125,7 +124,7 @@ impl Default for Plan {
 impl Plan {
     /// Reads a TOML file.
     pub fn read(file: &Path) -> Result<Self, Error> {
-        let text = input::text(file).map_err(|cause| Error::file(file, cause))?;
+        let text = latchwork_input::text(file).map_err(|cause| Error::file(file, cause))?;
         Self::parse(&text).map_err(|cause| Error::file(file, cause))
     }
 

@@ -83,7 +83,7 @@ fn has_idle_logic(hearing: &mut Hearing, label: &Proposal) -> Result<bool, Error
 
 /// Outputs that do not matter are noise that a model cannot learn and a beam would waste its width on. This holds
 /// each in turn low, or else high, if the circuit still wins.
-pub fn tidied(hearing: &mut Hearing, mut label: Proposal) -> Result<Proposal, Error> {
+pub fn with_idle_outputs_held(hearing: &mut Hearing, mut label: Proposal) -> Result<Proposal, Error> {
     for output in 0..label.1.outputs().len() {
         label = hearing.first_proved(simpler(&label, output))?.unwrap_or(label);
     }
@@ -110,7 +110,7 @@ mod tests {
     fn tidying_changes_only_the_outputs_that_do_not_matter() {
         let mut hearing =
             Judge::new(&Native::default(), 60.).hear(&spec("G (a -> x) & G (y -> b) & G (z <-> b)")).unwrap();
-        assert_eq!(tidied(&mut hearing, wires([2, 4, 4])).unwrap(), wires([1, 0, 4]));
+        assert_eq!(with_idle_outputs_held(&mut hearing, wires([2, 4, 4])).unwrap(), wires([1, 0, 4]));
     }
 
     #[test]

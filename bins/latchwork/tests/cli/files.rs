@@ -58,6 +58,6 @@ fn an_endless_file_is_refused() {
     let desk = Desk::with_fixture("arbiter.tlsf");
     for command in ["synth", "synth --ins r -F", "check arbiter.tlsf", "check --batch"] {
         let run = desk.run(&format!("{command} /dev/zero"));
-        assert!(run.status == 2 && run.log.contains("is longer than 128 MB"), "{command}: {}", run.log);
+        assert!(run.status == 2 && run.log.contains("is longer than"), "{command}: {}", run.log);
     }
 }

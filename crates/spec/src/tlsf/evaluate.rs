@@ -7,8 +7,8 @@ use super::syntax::{Binary, Binder, Definition, Document, Domain, Enumeration, E
 use super::value::Value;
 use super::{MAX_NESTING, operators, pattern};
 
-/// The budget of one file, in expressions evaluated and elements handled: a few seconds and about a gigabyte.
-pub(super) const MAX_STEPS: usize = 50_000_000;
+/// The budget of one file, in expressions evaluated and elements handled: each may make a node that lasts.
+pub(super) const MAX_STEPS: usize = 10_000_000;
 
 /// What a word means outside of any function.
 #[derive(Clone)]

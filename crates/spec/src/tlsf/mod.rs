@@ -25,7 +25,7 @@ use crate::{Error, ErrorKind, Spec};
 const MAX_NESTING: usize = 40_000;
 
 /// The most tokens of a file. Each takes memory.
-const MAX_TOKENS: usize = 10_000_000;
+const MAX_TOKENS: usize = 5_000_000;
 
 /// Room for [`MAX_NESTING`] levels of an unoptimised build. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 256 << 20;

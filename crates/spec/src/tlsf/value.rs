@@ -105,7 +105,7 @@ impl<'a> Value<'a> {
         match self {
             Self::Number(_) => 1,
             Self::Formula(formula) => formula.0.size(),
-            Self::Bus(bus) => bus.width + 1,
+            Self::Bus(bus) => 2 * bus.width + 1,
             Self::Enumerated(patterns) => patterns.iter().map(Vec::len).sum(),
             Self::Set(set) => set.weight,
         }

@@ -96,6 +96,7 @@ fn runaway_expansions_end() {
         ("f(s, k) = k > 0 : f({s, {s}}, k - 1) otherwise : s == s;", "f({}, 100)", 2, "too large"),
         ("", "&&[0 <= i < 9223372036854775807] a", 4, "too large"),
         ("", "X[900] &&[0 <= i < 100000] a", 4, "too large"),
+        ("", "&&[0 <= i < 2000000] F[0:400] a", 4, "too large"),
         ("", "X[4000000000] a", 4, "nested more than 1000 deep"),
         ("", &"(".repeat(100_000), 4, "nested more than"),
         ("", &"!".repeat(100_000), 4, "nested more than"),
@@ -115,23 +116,15 @@ fn formulas_and_records_beyond_the_limits_are_refused() {
     for (outcome, words) in [
         (formula("F[0:99] F[0:99] F[0:99] F[0:99] a"), "expands to more than"),
         (formula("G[0:200] G[0:200] a"), "once split into conjuncts"),
-        (formula(&"(".repeat(6_000_000)), "names and operators"),
+        (formula(&"(".repeat(3_000_000)), "names and operators"),
         (Spec::from_json(&record("G[0:200] G[0:200] a", 1)), "once split into conjuncts"),
         (Spec::from_json(&record("F[0:99] F[0:99] F[0:99] a", 20)), "with guarantees[3]"),
         (Spec::from_formula("true", (0..1_000_000).map(|index| format!("a{index}")), ["g"]), "signals"),
-        (with_entry("", &";".repeat(10_000_000)), "tokens"),
+        (with_entry("", &";".repeat(5_000_000)), "tokens"),
     ] {
         let error = outcome.map(drop).expect_err(words).to_string();
         assert!(error.contains(words), "{error}");
     }
-}
-
-#[test]
-fn an_endless_line_is_the_last() {
-    let endless = std::io::BufReader::new(std::io::Read::chain(&b" a\r\n\n"[..], std::io::repeat(b'b')));
-    let lines =
-        latchwork_spec::input::lines(endless).map(|(number, line)| (number, line.map_err(|error| error.to_string())));
-    assert_eq!(Vec::from_iter(lines), [(1, Ok("a".into())), (3, Err("the line is longer than 128 MB".into()))]);
 }
 
 #[test]

@@ -9,7 +9,6 @@ mod tables;
 use std::path::{Path, PathBuf};
 
 use latchwork_data::Fingerprint;
-use latchwork_spec::input;
 use latchwork_verify::Verifier;
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +61,7 @@ pub struct Scale {
 impl Scale {
     /// Reads a TOML file.
     pub fn read(file: &Path) -> Result<Self, Error> {
-        let text = input::text(file).map_err(|cause| Error::file(file, cause))?;
+        let text = latchwork_input::text(file).map_err(|cause| Error::file(file, cause))?;
         let scale: Self = toml::from_str(&text).map_err(|cause| Error::file(file, cause))?;
         let counts = [scale.seeds.len(), scale.stages.len(), scale.widths.len()];
         if counts.iter().chain(&scale.widths).any(|&count| count == 0) {

@@ -1,4 +1,10 @@
 //! Files and standard input, with a limit on what is held in memory.
+//!
+//! ```
+//! let (number, line) = latchwork_input::lines(&b"\r\n  first\r\n"[..]).next().unwrap();
+//! assert_eq!((number, line?.as_str()), (2, "first"));
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
@@ -6,8 +12,8 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// The most bytes of a file that is read whole, and of one line of a file that is not.
-pub const MAX_BYTES: usize = 128_000_000;
+/// The most bytes of a [`text`], and of each of the [`lines`]. Parsed, they can take thirty times as much.
+pub const MAX_BYTES: usize = 32_000_000;
 
 /// Opens the file, or standard input for `-`. A byte-order mark is obeyed and dropped; other bytes stay as they are.
 pub fn open(path: &Path) -> io::Result<impl BufRead + use<>> {
@@ -16,16 +22,16 @@ pub fn open(path: &Path) -> io::Result<impl BufRead + use<>> {
     Ok(BufReader::with_capacity(1 << 16, decoded))
 }
 
-/// All that [`open`] gives.
-pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
+/// All that [`open`] gives, unless that is more than `limit` bytes.
+pub fn bytes(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    limited(bytes, "file")
+    open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    limited(bytes, limit, "file")
 }
 
 /// [`bytes`] as text. Those that are not UTF-8, as in an old comment, become U+FFFD.
 pub fn text(path: &Path) -> io::Result<String> {
-    bytes(path).map(lossy)
+    bytes(path, MAX_BYTES).map(lossy)
 }
 
 /// The lines that are not blank, trimmed, with their numbers from 1. An error is the last item.
@@ -35,7 +41,7 @@ pub fn lines(reader: impl BufRead) -> impl Iterator<Item = (usize, io::Result<St
         let mut line = Vec::new();
         let line = match reader.as_mut()?.take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line) {
             Ok(0) => return None,
-            read => read.and_then(|_| limited(line, "line")),
+            read => read.and_then(|_| limited(line, MAX_BYTES, "line")),
         };
         reader.take_if(|_| line.is_err());
         // Files that were joined keep their marks.
@@ -48,10 +54,20 @@ fn lossy(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
-fn limited(bytes: Vec<u8>, what: &str) -> io::Result<Vec<u8>> {
-    if bytes.len() > MAX_BYTES {
-        let message = format!("the {what} is longer than {} MB", MAX_BYTES / 1_000_000);
+fn limited(bytes: Vec<u8>, limit: usize, what: &str) -> io::Result<Vec<u8>> {
+    if bytes.len() > limit {
+        let message = format!("the {what} is longer than {} MB", limit / 1_000_000);
         return Err(io::Error::new(ErrorKind::FileTooLarge, message));
     }
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_endless_line_is_the_last() {
+        let endless = std::io::BufReader::new(std::io::Read::chain(&b" a\r\n\n"[..], std::io::repeat(b'b')));
+        let lines = super::lines(endless).map(|(number, line)| (number, line.map_err(|error| error.to_string())));
+        assert_eq!(Vec::from_iter(lines), [(1, Ok("a".into())), (3, Err("the line is longer than 32 MB".into()))]);
+    }
 }
