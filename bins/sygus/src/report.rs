@@ -42,22 +42,22 @@ impl Report {
 
     pub fn of_verdict(verdict: Verdict, as_json: bool) -> Self {
         let (status, text, json) = match verdict {
-            Verdict::Correct => (SUCCESS, "HOLDS".into(), json!({"verdict": "holds"})),
+            Verdict::Correct => (SUCCESS, "HOLDS".into(), json!({"verdict": "HOLDS"})),
             Verdict::OffGrammar(name) => {
                 let why =
                     format!("the body of {name} is outside its grammar, or holds a quantifier or a free variable");
-                (REFUTED, format!("VIOLATED\n{why}"), json!({"verdict": "violated", "off_grammar": name}))
+                (REFUTED, format!("VIOLATED\n{why}"), json!({"verdict": "VIOLATED", "off_grammar": name}))
             }
             Verdict::Wrong(counterexample) => {
                 let (assignment, calls) = (&counterexample.assignment, &counterexample.calls);
                 let facts = assignment.iter().chain(calls);
                 let lines: String = facts.map(|(term, value)| format!("\n  {term} = {value}")).collect();
-                let json = json!({"verdict": "violated", "assignment": list(assignment), "calls": list(calls)});
+                let json = json!({"verdict": "VIOLATED", "assignment": list(assignment), "calls": list(calls)});
                 (REFUTED, format!("VIOLATED\na constraint fails{lines}"), json)
             }
             Verdict::Unknown(reason) => {
                 tracing::warn!("{reason}");
-                (UNDECIDED, "UNKNOWN".into(), json!({"verdict": "unknown", "reason": reason.to_string()}))
+                (UNDECIDED, "UNKNOWN".into(), json!({"verdict": "UNKNOWN", "reason": reason.to_string()}))
             }
         };
         Self { text: if as_json { json.to_string() } else { text }, status }

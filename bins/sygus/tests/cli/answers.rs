@@ -100,9 +100,9 @@ fn json_is_one_line_with_the_same_status() {
     let failed = json!({"verdict": "fail", "reason": "the time limit was reached"});
     assert_eq!(ask(&["solve", "problem.sl", "--timeout", "0"]), failed);
     for (body, expected) in [
-        ("x", json!({"verdict": "holds"})),
-        ("2", json!({"verdict": "violated", "off_grammar": "\"f\""})),
-        ("0", json!({"verdict": "violated", "assignment": [], "calls": [{"term": "(|\"f\"| 2)", "value": "0"}]})),
+        ("x", json!({"verdict": "HOLDS"})),
+        ("2", json!({"verdict": "VIOLATED", "off_grammar": "\"f\""})),
+        ("0", json!({"verdict": "VIOLATED", "assignment": [], "calls": [{"term": "(|\"f\"| 2)", "value": "0"}]})),
     ] {
         fs::write(folder.path().join("answer"), define(body)).unwrap();
         assert_eq!(ask(&["check", "problem.sl", "answer"]), expected);

@@ -12,14 +12,12 @@ use crate::clock::{Clock, SLICE};
 /// Echoed after each request, to end the reply.
 const END: &str = "latchwork-end-of-reply";
 
-/// The program named by `LATCHWORK_Z3`; else the one that `just z3` installed beside this program or its source; else
-/// the one on the `PATH`.
+/// The program named by `LATCHWORK_Z3`; else the one that `just z3` installed in the checkout that this was built from;
+/// else the one on the `PATH`.
 pub fn find_z3() -> PathBuf {
-    let executable = std::env::current_exe().unwrap_or_default();
-    let beside = executable.ancestors().skip(2).take(2).map(|target| target.join("z3/bin/z3"));
-    let in_source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/z3/bin/z3");
-    let installed = || beside.chain([in_source]).find(|path| path.is_file());
-    std::env::var_os("LATCHWORK_Z3").map(PathBuf::from).or_else(installed).unwrap_or_else(|| "z3".into())
+    let installed =
+        Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/z3/bin/z3")).filter(|path| path.is_file());
+    std::env::var_os("LATCHWORK_Z3").map(PathBuf::from).or(installed).unwrap_or_else(|| "z3".into())
 }
 
 pub(super) struct Process {
