@@ -55,7 +55,9 @@ fn record(header: &StringRecord, fields: &StringRecord) -> Result<String, String
     if let Some(notation) = row.notation.filter(|notation| !notation.starts_with("infix")) {
         return Err(format!("formulas must be in infix notation, not `{notation}`"));
     }
-    let realizable = match row.realizable {
+    // pandas writes a column with gaps as fractions.
+    let verdict = row.realizable.map(|number| number.strip_suffix(".0").unwrap_or(number));
+    let realizable = match verdict {
         Some("1") => Some(true),
         Some("0") => Some(false),
         Some("-1") | None => None,
@@ -71,7 +73,7 @@ fn record(header: &StringRecord, fields: &StringRecord) -> Result<String, String
         assumptions: list(row.assumptions),
         guarantees: list(row.guarantees),
         realizable,
-        circuit: row.circuit.filter(|_| realizable.is_some()).map(|circuit| circuit.replace("\\n", "\n")),
+        circuit: row.circuit.filter(|_| verdict != Some("-1")).map(|circuit| circuit.replace("\\n", "\n")),
         candidates: None,
     };
     serde_json::to_string(&record).map_err(|error| error.to_string())

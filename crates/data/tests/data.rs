@@ -180,7 +180,11 @@ fn a_table_of_ml2_is_read_as_records() {
     let first = r#"{"inputs":["a","b"],"outputs":["x","y"],"assumptions":[],"guarantees":["(G ((a) <-> (x)))","(F (y))"],"realizable":true,"circuit":"aag 2 2 0 2 0\n2\n4\n2\n1"}"#;
     let second =
         r#"{"semantics":"moore","inputs":["a"],"outputs":[],"assumptions":["(G (F (a)))"],"guarantees":["(G (a))"]}"#;
-    for text in [TABLE.into(), format!("\u{feff}{}", TABLE.replace('\n', "\r\n"))] {
+    for text in [
+        TABLE.into(),
+        TABLE.replace("1\",", "1.0\",").replace("\\n1.0", "\\n1"),
+        format!("\u{feff}{}", TABLE.replace('\n', "\r\n")),
+    ] {
         let lines = parse_lines(Path::new("t"), text.as_bytes()).unwrap();
         assert_eq!(Vec::from_iter(lines.iter().map(|line| (line.number, &*line.text))), [(2, first), (4, second)]);
     }
