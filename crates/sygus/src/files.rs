@@ -1,7 +1,6 @@
 //! Files, with their paths in every error.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use latchwork_cluster::Cluster;
@@ -11,21 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::limits::MAX_BYTES;
 
-/// The path that stands for standard input.
-const STDIN: &str = "-";
-
-/// The text of a file of at most `limit` bytes, without a byte-order mark.
+/// Bytes that are not UTF-8, as in an old comment, become U+FFFD.
 fn read(path: &Path, limit: usize) -> Result<String, Error> {
-    let failed = |cause| Error::file(path, cause);
-    let input: Box<dyn Read> =
-        if path == STDIN { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
-    let mut bytes = Vec::new();
-    if input.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).map_err(failed)? > limit {
-        return Err(Error::file(path, format!("the file has more than {limit} bytes")));
-    }
-    let text =
-        str::from_utf8(&bytes).map_err(|cause| Error::file(path, format!("save the file as UTF-8 ({cause})")))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    let bytes = latchwork_input::bytes(path, limit).map_err(|cause| Error::file(path, cause))?;
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 /// Reads and parses a file.
@@ -80,7 +68,7 @@ pub(crate) fn sources<T>(
 fn find(roots: &[PathBuf], extension: &str) -> Result<Vec<PathBuf>, Error> {
     let mut found = Vec::new();
     for root in roots {
-        if !root.is_dir() || root == STDIN {
+        if !root.is_dir() || root == "-" {
             found.push(root.clone());
             continue;
         }

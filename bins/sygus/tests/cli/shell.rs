@@ -71,10 +71,10 @@ fn refusals_need_little_memory() {
     let tower = (0..40).map(|i| format!("(define-fun g{} ((x Int)) Int (+ (g{i} (+ x 1)) (g{i} (* x 2))))\n", i + 1));
     let tower = format!("(define-fun g0 ((x Int)) Int x)\n{}", tower.collect::<String>());
     for (text, arguments, expected) in [
-        ("", "solve /dev/zero", "/dev/zero: the file has more than"),
-        ("", "solve problem.sl --guidance /dev/zero", "/dev/zero: the file has more than"),
-        ("", "generate - --out made --threads 1 < /dev/zero", "-: the file has more than"),
-        (EXAMPLE, "check problem.sl /dev/zero", "/dev/zero: the file has more than"),
+        ("", "solve /dev/zero", "/dev/zero: the file is longer than"),
+        ("", "solve problem.sl --guidance /dev/zero", "/dev/zero: the file is longer than"),
+        ("", "generate - --out made --threads 1 < /dev/zero", "-: the file is longer than"),
+        (EXAMPLE, "check problem.sl /dev/zero", "/dev/zero: the file is longer than"),
         (&"(".repeat(9_000_000), "solve problem.sl", "problem.sl:2:5001: parentheses are nested more than"),
         (&format!("(constraint {})", "9".repeat(9_000_000)), "solve problem.sl", "problem.sl:2:13: this numeral"),
         (&tower, "solve problem.sl", ":13: the input expands to more than"),

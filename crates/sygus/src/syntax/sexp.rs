@@ -50,9 +50,17 @@ impl<'a> Sexp<'a> {
     pub fn symbol(&self) -> Result<&'a str, Error> {
         match self.as_symbol() {
             Some(name) if name.len() > MAX_NAME => Err(self.error(format!("this name has more than {MAX_NAME} bytes"))),
-            Some(name) => Ok(name),
+            Some(name) => self.decoded(name),
             None => Err(self.error("expected a name")),
         }
+    }
+
+    /// Refuses text that stands for bytes which were not UTF-8, since different texts would become the same.
+    pub fn decoded(&self, text: &'a str) -> Result<&'a str, Error> {
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(self.error("this is not UTF-8; save the file in that encoding"));
+        }
+        Ok(text)
     }
 
     pub fn list(&self) -> Result<&[Sexp<'a>], Error> {

@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
     pub fn term(&mut self, sexp: &Sexp<'a>) -> Result<Term, Error> {
         let located = |error| sexp.error(error);
         let term = match (&sexp.form, sexp.as_call()) {
-            (Form::String(text), _) => literals::string(text).map_err(located)?,
+            (Form::String(text), _) => literals::string(sexp.decoded(text)?).map_err(located)?,
             (Form::Atom(word), _) if sexp.as_symbol().is_none() => literals::number(word).map_err(located)?,
             (Form::Atom(name) | Form::Quoted(name), _) => match self.locals.get(name).and_then(|terms| terms.last()) {
                 Some(term) => term.clone(),

@@ -91,3 +91,19 @@ fn a_file_reads_the_same_however_it_was_saved() {
         assert_eq!(verdict(&Problem::parse(&text).unwrap(), answer, &without_z3()), Verdict::Correct, "{text}");
     }
 }
+
+#[test]
+fn utf_16_is_read_and_latin_1_only_in_comments() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let load = |bytes: &[u8]| {
+        std::fs::write(&file, bytes).unwrap();
+        Problem::load(file.path())
+    };
+    let wide = "\u{feff}(constraint (= \"é\" \"\\u{e9}\")) (check-synth)".encode_utf16().flat_map(u16::to_le_bytes);
+    for bytes in [&wide.collect::<Vec<_>>()[..], b"; caf\xe9\n(check-synth)"] {
+        assert_eq!(verdict(&load(bytes).unwrap(), "", &without_z3()), Verdict::Correct);
+    }
+    for bytes in [&b"(constraint (= \"\xe9\" \"\xe8\"))"[..], b"(declare-const |\xe9| Int)"] {
+        assert!(load(bytes).unwrap_err().to_string().contains(":1:16: this is not UTF-8"));
+    }
+}
