@@ -34,7 +34,8 @@ def formula(n: int) -> str:
 def circuit(n: int) -> str:
     """A controller for the pipeline, with a needless gate in each lane."""
     inputs = {name: 2 * k for k, name in enumerate([*(f"valid_{k}" for k in range(n)), "stall"], 1)}
-    gates, latches, outputs = {}, [], {}
+    gates: dict[int, tuple[int, int]] = {}
+    latches, outputs = [], {}
     for lane in range(n):
         latch = 2 * (n + 2 + 3 * lane)
         gates |= {latch + 2: (2 * lane + 2, inputs["stall"] + 1), latch + 4: (latch + 2, 2 * lane + 2)}
@@ -128,7 +129,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as lasting:
         for unit, size, command in (each for each in COMMANDS if arguments.only in each[2]):
             usual, tenfold = (seconds(command, n, arguments.programs, lasting) for n in (size, 10 * size))
-            shown = " ".join(word for word in command.removesuffix(" --threads 1").split() if word[0] not in "@%{" and word not in FILE_OPTIONS)
+            words = command.removesuffix(" --threads 1").split()
+            shown = " ".join(word for word in words if word[0] not in "@%{" and word not in FILE_OPTIONS)
             cells = [f"`{shown}`", f"{size} {unit}", duration(usual), duration(tenfold), f"{tenfold / usual:.1f}"]
             print("|", " | ".join(cells), "|", flush=True)
 
