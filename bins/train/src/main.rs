@@ -65,17 +65,14 @@ fn main() -> ExitCode {
         Ok(job) => job,
         Err(error) => return fail(&error.into()),
     };
+    // An unfinished job ends the other ranks, which would wait for this one.
     match execute(cli, job.cluster()) {
+        Ok(()) => job.finish(),
         Err(error)
-            if error.downcast_ref().is_none_or(|error: &std::io::Error| error.kind() != ErrorKind::BrokenPipe) =>
-        {
-            fail(&error)
-        }
-        _ => {
-            job.finish();
-            ExitCode::SUCCESS
-        }
+            if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe) => {}
+        Err(error) => return fail(&error),
     }
+    ExitCode::SUCCESS
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {
