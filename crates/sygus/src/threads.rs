@@ -1,4 +1,4 @@
-//! Threads whose stacks are sized for the deepest term, so that the caller's may be small.
+//! Stacks and threads that are sized for the deepest term, so that the caller's may be small.
 
 use std::num::NonZeroUsize;
 use std::thread::{Builder, Scope, ScopedJoinHandle};
@@ -20,8 +20,8 @@ pub(crate) fn join<T>(thread: ScopedJoinHandle<T>) -> T {
 }
 
 /// Does `work` on a large stack.
-pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| join(spawn(scope, work)))
+pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    latchwork_budget::with_stack(STACK, work)
 }
 
 /// Does `work` in a rayon pool of its own.
