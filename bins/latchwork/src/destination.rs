@@ -39,10 +39,11 @@ impl Destination {
     /// Writes a solution. Without `with_verdict`, plain output is the circuit alone, and either winner is a success.
     pub fn write(&self, answer: &mut Answer, solution: &Solution, with_verdict: bool) -> Result<Status> {
         let Solution { player, circuit, engine, proved, smallest } = solution;
-        let (bytes, file) = (self.encoded(circuit)?, self.file());
-        if let Some(path) = file {
-            std::fs::write(path, &bytes).with_context(|| path.display().to_string())?;
+        if let Some(path) = self.file() {
+            std::fs::write(path, self.encoded(circuit)?).with_context(|| path.display().to_string())?;
         }
+        let is_printed = self.file().is_none() && !self.style.json;
+        let printed = is_printed.then(|| self.encoded(circuit)).transpose()?;
         let mut status = Status::Yes;
         if with_verdict || self.style.json {
             let details = json!({
@@ -52,7 +53,7 @@ impl Destination {
             });
             status = self.style.winner(answer, *player, details)?;
         }
-        if file.is_none() && !self.style.json {
+        if let Some(bytes) = printed {
             answer.write_all(&bytes)?;
         }
         Ok(if with_verdict { status } else { Status::Yes })

@@ -239,6 +239,9 @@ impl<'a> Run<'a> {
     /// The checkpoint goes first, as the other files follow from it. Weights that no model file could hold are refused
     /// before they replace it.
     fn save(&self, with_checkpoint: bool) -> Result<(), Error> {
+        if !self.cluster.is_root() {
+            return Ok(());
+        }
         let model = self.model().to_bytes()?;
         if with_checkpoint {
             self.folder.replace(CHECKPOINT, &self.checkpoint.to_bytes()?)?;
