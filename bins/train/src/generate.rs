@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use latchwork_cluster::Cluster;
-use latchwork_data::{Generation, Kinds, LARGE, Pool, Style, Symbolic, Tally, read_specs};
+use latchwork_data::{Generation, Kinds, LARGE, Pool, Quota, Style, Symbolic, Tally, read_specs};
 
 use crate::options::{ExcludeOption, OutputOption};
 
@@ -32,6 +32,9 @@ pub struct Args {
     /// Draw a circuit first, and then properties from the grammar that force it
     #[arg(long, group = "from_grammar", conflicts_with_all = ["patterns", "unseen", "varied"])]
     circuit_first: bool,
+    /// Add only guarantees that refute the controller so far, which gives larger circuits
+    #[arg(long, conflicts_with = "circuit_first")]
+    refuting: bool,
     /// Use only the kinds of guarantee that the grammar otherwise leaves out, for validation
     #[arg(long, requires = "from_grammar")]
     held_out_kinds: bool,
@@ -43,6 +46,9 @@ pub struct Args {
     /// Keep records as they come, whatever their sizes and verdicts
     #[arg(long, conflicts_with = "large_share")]
     no_quota: bool,
+    /// The least share of a kind of record: each-size, counter-strategies, wide or moore. Replaces --large-share
+    #[arg(long, value_name = "KIND=SHARE", conflicts_with_all = ["large_share", "no_quota"])]
+    quota: Vec<Quota>,
     /// Drop records with larger circuits
     #[arg(long, value_name = "SIZE", default_value_t = Generation::default().max_size)]
     max_size: usize,
@@ -52,9 +58,6 @@ pub struct Args {
     /// The teacher's work on shrinking, in about microseconds for each latch and gate
     #[arg(long, value_name = "WORK", default_value_t = Symbolic::default().shrink_work)]
     shrink_work: u64,
-    /// Label with the game engine's circuits as they come, which are large and arbitrary like those of the paper
-    #[arg(long, conflicts_with_all = ["shrink_work", "circuit_first"])]
-    raw_labels: bool,
     /// The seed of all random choices
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -64,7 +67,8 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
-    let large_share = args.large_share.or(Generation::default().large_share).filter(|_| !args.no_quota);
+    let large_share =
+        args.large_share.or(Generation::default().large_share).filter(|_| !args.no_quota && args.quota.is_empty());
     ensure!(large_share.is_none_or(|share| (0.0..=1.0).contains(&share)), "--large-share must be between 0 and 1");
     let (out, open) =
         args.output.checked(args.patterns.iter().chain(&args.unseen).chain(&args.exclude.exclude), cluster)?;
@@ -88,13 +92,15 @@ pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
         count: args.count,
         seed: args.seed,
         style,
+        is_refuting: args.refuting,
         large_share,
+        quotas: args.quota,
         max_size: args.max_size,
         excluded,
         cluster,
     };
     let timeout = Duration::try_from_secs_f64(args.teacher_timeout)?;
-    let teacher = Symbolic { timeout, shrink_work: args.shrink_work, is_raw: args.raw_labels, ..Symbolic::default() };
+    let teacher = Symbolic { timeout, shrink_work: args.shrink_work, ..Symbolic::default() };
 
     let bar = crate::progress(args.count as u64);
     let tally = generation.run(&pool, &teacher, &out, &open, |tally| bar.set_position(tally.labelled() as u64))?;

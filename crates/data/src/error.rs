@@ -55,12 +55,20 @@ pub enum Error {
     #[error(transparent)]
     Cluster(#[from] latchwork_cluster::Error),
     /// The patterns give no more specifications of the kinds that are wanted.
-    #[error("{chains} chains in a row added nothing to {records} records; use more patterns or a smaller large share")]
+    #[error("{chains} chains in a row added nothing to {records} records; use more patterns or smaller quotas")]
     Exhausted {
         /// The chains since the last record.
         chains: u64,
         /// The records so far.
         records: usize,
+    },
+    /// The quotas cannot all be met.
+    #[error("the quotas add up to {needed} records, and the data set has only {count}")]
+    Quotas {
+        /// The sum of the quotas.
+        needed: usize,
+        /// The records of the data set.
+        count: usize,
     },
     /// The teacher has failed for another reason than its budget.
     #[error(transparent)]

@@ -9,16 +9,17 @@ use latchwork_aiger::Circuit;
 use latchwork_cluster::Cluster;
 use latchwork_solve::Error as Failure;
 use latchwork_spec::{Format, Player, Record, Spec};
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::appender::Appender;
-use crate::forcing::{self, Labelled};
 use crate::grammar::Grammar;
-use crate::style::GRAMMAR_LENGTH;
-use crate::{Error, Fingerprint, Pool, Style, Teacher, chain};
+use crate::labelled::Labelled;
+use crate::quota::{Deficits, Traits};
+use crate::style::{ChainSettings, GRAMMAR_LENGTH, PatternSource};
+use crate::{Error, Fingerprint, Pool, Quota, Style, Teacher, chain, forcing, refuting};
 
 /// The size from which a circuit counts as large.
 pub const LARGE: usize = 4;
@@ -26,6 +27,8 @@ pub const LARGE: usize = 4;
 const BLOCK: usize = 128;
 /// The chains in a row that may add nothing.
 const MAX_FRUITLESS_CHAINS: u64 = 20_000;
+/// The share of the grammar's refuting chains that are as wide as those of [`Style::Varied`], and have clients.
+const VARIED_SHARE: f64 = 0.12;
 
 /// What to generate.
 #[derive(Clone, Debug)]
@@ -36,9 +39,14 @@ pub struct Generation {
     pub seed: u64,
     /// How specifications are put together.
     pub style: Style,
+    /// Whether a chain takes only guarantees that refute its controller so far, and has each step written. That gives
+    /// larger circuits. It has no effect with [`Style::CircuitFirst`].
+    pub is_refuting: bool,
     /// The share of records, at least, whose circuits are [`LARGE`]. The rest are split evenly between the verdicts.
     /// With `None`, records are kept as they come, which wastes no label.
     pub large_share: Option<f64>,
+    /// Least shares for further kinds of record.
+    pub quotas: Vec<Quota>,
     /// Records with larger circuits are dropped.
     pub max_size: usize,
     /// Specifications to keep out.
@@ -53,6 +61,8 @@ impl Default for Generation {
             count: 1000,
             seed: 0,
             style: Style::Paper,
+            is_refuting: false,
+            quotas: Vec::new(),
             large_share: Some(1.0 / 3.0),
             max_size: 25,
             excluded: Vec::new(),
@@ -82,8 +92,8 @@ impl Tally {
         self.realizable + self.unrealizable
     }
 
-    fn add(&mut self, label: Option<(bool, usize)>) {
-        let Some((realizable, size)) = label else { return self.open += 1 };
+    fn add(&mut self, label: Option<Traits>) {
+        let Some(Traits { is_realizable: realizable, size, .. }) = label else { return self.open += 1 };
         *(if realizable { &mut self.realizable } else { &mut self.unrealizable }) += 1;
         *(if size >= LARGE { &mut self.large } else { &mut self.small[usize::from(realizable)] }) += 1;
     }
@@ -93,6 +103,7 @@ impl Tally {
 #[derive(Default, Serialize, Deserialize)]
 struct Progress {
     tally: Tally,
+    deficits: Deficits,
     /// The first chain to run.
     next: u64,
     seen: FxHashSet<Fingerprint>,
@@ -103,8 +114,8 @@ struct Progress {
 struct End {
     record: Record,
     fingerprint: Fingerprint,
-    /// The verdict and the circuit's size, if there is a label.
-    label: Option<(bool, usize)>,
+    /// `None` if there is no label.
+    label: Option<Traits>,
 }
 
 impl Generation {
@@ -118,9 +129,12 @@ impl Generation {
         open: &Path,
         mut report: impl FnMut(&Tally),
     ) -> Result<Tally, Error> {
-        let mut files = None;
-        let (Progress { mut tally, mut next, mut seen }, threads) = self.cluster.on_root(|| {
-            let mut progress = Progress::default();
+        let (mut files, deficits) = (None, Deficits::new(&self.quotas, self.count, self.max_size));
+        if deficits.total() > self.count {
+            return Err(Error::Quotas { needed: deficits.total(), count: self.count });
+        }
+        let (Progress { mut tally, mut deficits, mut next, mut seen }, threads) = self.cluster.on_root(|| {
+            let mut progress = Progress { deficits, ..Progress::default() };
             let mut count_existing = |path| {
                 Appender::open(path, self.seed, |record| {
                     self.count_existing(record, path == labelled, &mut progress).is_some()
@@ -141,9 +155,12 @@ impl Generation {
             let chains = self.cluster.map(block, |index| self.chain(pool, teacher, next + index as u64, &seen))?;
             for (chain, ends) in (next..).zip(chains) {
                 for End { record, fingerprint, label } in ends {
-                    if tally.labelled() == self.count || !self.wants(&tally, label) || !seen.insert(fingerprint) {
+                    let room = self.count - tally.labelled();
+                    let is_wanted = label.is_none_or(|label| self.wants(&tally, label) && deficits.admit(label, room));
+                    if room == 0 || !is_wanted || !seen.insert(fingerprint) {
                         continue;
                     }
+                    label.into_iter().for_each(|label| deficits.add(label));
                     tally.add(label);
                     last_gain = label.map_or(last_gain, |_| chain);
                     if let Some((labelled, open)) = &mut files {
@@ -161,18 +178,23 @@ impl Generation {
     fn count_existing(&self, record: Record, is_labelled: bool, progress: &mut Progress) -> Option<()> {
         let (seed, chain) = record.name.as_deref()?.split_once('-')?;
         let chain: u32 = chain.parse().ok().filter(|_| seed.parse() == Ok(self.seed))?;
-        progress.seen.insert(Fingerprint::of(&record.to_spec().ok()?));
+        let spec = record.to_spec().ok()?;
+        progress.seen.insert(Fingerprint::of(&spec));
         let mut label = None;
         if is_labelled {
-            label = Some((record.realizable?, Circuit::parse(record.circuit?.as_bytes()).ok()?.size()));
+            let circuit = Circuit::parse(record.circuit?.as_bytes()).ok()?;
+            progress.deficits.add(*label.insert(Traits::of(
+                &spec,
+                Player::from_realizable(record.realizable?),
+                &circuit,
+            )));
             progress.next = chain.into();
         }
         progress.tally.add(label);
         Some(())
     }
 
-    fn wants(&self, tally: &Tally, label: Option<(bool, usize)>) -> bool {
-        let Some((realizable, size)) = label else { return true };
+    fn wants(&self, tally: &Tally, Traits { is_realizable: realizable, size, .. }: Traits) -> bool {
         let has_room = |share: f64| {
             let small = self.count.saturating_sub((share * self.count as f64).round() as usize);
             tally.small[usize::from(realizable)] < (small + usize::from(realizable)) / 2
@@ -190,16 +212,27 @@ impl Generation {
     ) -> Result<Vec<End>, Error> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(chain);
+        let ends = |all: Vec<Labelled>| {
+            all.into_iter().map(|each| self.end(chain, &each.spec, Some((each.player, each.circuit)))).collect()
+        };
         let grown = match self.style {
+            Style::Paper | Style::Varied if self.is_refuting => {
+                let settings = ChainSettings::draw(self.style, &mut random);
+                return refuting::chain(&PatternSource::Pool(pool), &settings, teacher, &mut random).map(ends);
+            }
+            Style::Grammar(kinds) if self.is_refuting => {
+                let style = if random.random_bool(VARIED_SHARE) { Style::Varied } else { self.style };
+                let (settings, grammar) = (ChainSettings::draw(style, &mut random), Grammar::new(kinds, &mut random));
+                return refuting::chain(&PatternSource::Grammar(&grammar), &settings.unmutated(), teacher, &mut random)
+                    .map(ends);
+            }
             Style::Paper | Style::Varied => chain::grow(pool, self.style, teacher, &mut random)?,
             Style::Grammar(kinds) => {
                 let pool = Grammar::new(kinds, &mut random).pool(GRAMMAR_LENGTH, GRAMMAR_LENGTH, &mut random);
                 chain::grow(&pool, self.style, teacher, &mut random)?
             }
             Style::CircuitFirst(kinds) => {
-                let all = forcing::chain(&Grammar::new(kinds, &mut random), teacher, &mut random)?.into_iter();
-                let end = |each: Labelled| self.end(chain, &each.spec, Some((each.player, each.circuit)));
-                return Ok(all.map(end).collect());
+                return forcing::chain(&Grammar::new(kinds, &mut random), teacher, &mut random).map(ends);
             }
         };
         let mut new = Vec::new();
@@ -217,7 +250,7 @@ impl Generation {
     fn end(&self, chain: u64, spec: &Spec, label: Option<(Player, Circuit)>) -> End {
         End {
             fingerprint: Fingerprint::of(spec),
-            label: label.as_ref().map(|(player, circuit)| (*player == Player::System, circuit.size())),
+            label: label.as_ref().map(|(player, circuit)| Traits::of(spec, *player, circuit)),
             record: labelled_record(format!("{}-{chain}", self.seed), spec, label),
         }
     }

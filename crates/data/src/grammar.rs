@@ -71,11 +71,19 @@ impl Grammar {
 
     /// New patterns for one chain, in which each signal is an input or an output.
     pub fn pool(&self, assumptions: usize, guarantees: usize, random: &mut impl Rng) -> Pool {
-        let assumption = |_| with_sides(&self.assumption(WIDTH, random), 0, 0.25, random);
-        let assumptions = (0..assumptions).map(assumption).collect();
-        let guarantee = |_| with_sides(&self.guarantee(self.leaves(random), WIDTH, random), WIDTH, 0.5, random);
-        let guarantees = Vec::from_iter((0..guarantees).map(guarantee));
+        let assumptions = (0..assumptions).map(|_| self.assumption_pattern(random)).collect();
+        let guarantees = Vec::from_iter((0..guarantees).map(|_| self.guarantee_pattern(random)));
         Pool { assumptions, shapes: guarantees.clone(), guarantees }
+    }
+
+    /// An assumption over the signals of a pool.
+    pub fn assumption_pattern(&self, random: &mut impl Rng) -> Formula {
+        with_sides(&self.assumption(WIDTH, random), 0, 0.25, random)
+    }
+
+    /// A guarantee over the signals of a pool.
+    pub fn guarantee_pattern(&self, random: &mut impl Rng) -> Formula {
+        with_sides(&self.guarantee(self.leaves(random), WIDTH, random), WIDTH, 0.5, random)
     }
 
     fn property(&self, mut leaves: usize, signals: usize, kinds: Kinds, random: &mut impl Rng) -> Formula {

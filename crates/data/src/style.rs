@@ -8,8 +8,9 @@ use latchwork_spec::Semantics;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, RngExt};
 
-use crate::Kinds;
+use crate::grammar::Grammar;
 use crate::pool::WIDTH;
+use crate::{Kinds, Pool};
 
 /// The most inputs of a varied specification, and the most outputs.
 pub const MAX_WIDTH: usize = 16;
@@ -30,6 +31,37 @@ pub enum Style {
     Grammar(Kinds),
     /// A random circuit first, and then properties from the grammar that force it. The pool is not used.
     CircuitFirst(Kinds),
+}
+
+/// Where the patterns of a chain come from.
+pub enum PatternSource<'a> {
+    Pool(&'a Pool),
+    Grammar(&'a Grammar),
+}
+
+impl PatternSource<'_> {
+    pub fn guarantee(&self, settings: &ChainSettings, random: &mut impl Rng) -> Formula {
+        match self {
+            Self::Pool(pool) => {
+                let patterns = if settings.by_shape { &pool.shapes } else { &pool.guarantees };
+                patterns[random.random_range(0..patterns.len())].clone()
+            }
+            Self::Grammar(grammar) => grammar.guarantee_pattern(random),
+        }
+    }
+
+    pub fn assumption(&self, random: &mut impl Rng) -> Option<Formula> {
+        match self {
+            Self::Pool(pool) => pool.assumptions.choose(random).cloned(),
+            Self::Grammar(grammar) => Some(grammar.assumption_pattern(random)),
+        }
+    }
+
+    /// The probability that a guarantee is kept although the controller so far meets it. The grammar's guarantees are
+    /// longer, and so cost more to learn from.
+    pub fn idle_share(&self) -> f64 {
+        if matches!(self, Self::Pool(_)) { 0.5 } else { 0.08 }
+    }
 }
 
 /// The settings of one chain.
@@ -86,6 +118,11 @@ impl ChainSettings {
             blocks,
             mutation: if random.random_bool(0.5) { 0.4 } else { 0. },
         }
+    }
+
+    /// A mutation could turn a pattern into one of a kind that is held out.
+    pub fn unmutated(self) -> Self {
+        Self { mutation: 0., ..self }
     }
 
     /// One copy of `pattern` for each client, perhaps mutated, with random signals that are `preferred` ones if possible.

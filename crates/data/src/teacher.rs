@@ -42,13 +42,11 @@ pub struct Symbolic {
     pub timeout: Duration,
     /// The work for shrinking, in about microseconds for each latch and gate.
     pub shrink_work: u64,
-    /// Whether a label is the game engine's circuit as it comes. It is then larger, and one of many that would do.
-    pub is_raw: bool,
 }
 
 impl Default for Symbolic {
     fn default() -> Self {
-        Self { verifier: Native::default(), timeout: Duration::from_secs(5), shrink_work: 1_500, is_raw: false }
+        Self { verifier: Native::default(), timeout: Duration::from_secs(5), shrink_work: 1_500 }
     }
 }
 
@@ -86,11 +84,6 @@ impl Teacher for Symbolic {
     fn solve(&self, spec: &Spec) -> Result<Solution, Error> {
         let (prepared, budget) = (self.verifier.prepare(spec)?, self.budget());
         let part = Part::new(&*prepared, 0, &budget);
-        if self.is_raw {
-            // On the specification as it is written, without the simplification that makes many outputs constant.
-            Game.run(&part)?;
-            return part.best().filter(|best| best.proved).ok_or(Limit::Work.into());
-        }
         search(&part, SEARCH)?;
         if !part.best().is_some_and(|best| best.smallest) {
             let played = self.game().synthesize(spec, &budget)?;

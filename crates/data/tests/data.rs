@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use latchwork_data::{
-    Error, Fingerprint, Generation, Kinds, LARGE, Pool, Style, Symbolic, Teacher, mine, parse_lines, read_specs,
+    Error, Fingerprint, Generation, Kinds, LARGE, Pool, Quota, Style, Symbolic, Teacher, mine, parse_lines, read_specs,
 };
 use latchwork_solve::{Error as Failure, Solution};
 use latchwork_spec::Record;
@@ -238,9 +238,10 @@ fn nested_equivalences_have_a_fingerprint() {
 
 #[test]
 fn data_from_the_grammar_has_winning_labels_and_resumes() {
-    for (style, least_large) in [(Style::Grammar(Kinds::Training), 0), (Style::CircuitFirst(Kinds::Training), 2)] {
+    let (grammar, circuit_first) = (Style::Grammar(Kinds::Training), Style::CircuitFirst(Kinds::Training));
+    for (style, is_refuting, least_large) in [(grammar, false, 0), (grammar, true, 0), (circuit_first, false, 2)] {
         let (folder, teacher) = (tempfile::tempdir().unwrap(), Symbolic { shrink_work: 300, ..Symbolic::default() });
-        let generation = Generation { count: 24, style, large_share: None, ..Generation::default() };
+        let generation = Generation { count: 24, style, is_refuting, large_share: None, ..Generation::default() };
         let text = generate(&generation, &teacher, &folder.path().join("whole")).unwrap();
         let labels = Vec::from_iter(text.lines().map(|line| {
             let record: Record = serde_json::from_str(line).unwrap();
@@ -255,4 +256,29 @@ fn data_from_the_grammar_has_winning_labels_and_resumes() {
         fs::write(folder.path().join("cut"), &text[..text.len() * 3 / 4]).unwrap();
         assert_eq!(generate(&generation, &teacher, &folder.path().join("cut")).unwrap(), text);
     }
+}
+
+#[test]
+fn every_quota_is_met_or_refused() {
+    let (folder, teacher) = (tempfile::tempdir().unwrap(), Symbolic { shrink_work: 300, ..Symbolic::default() });
+    let quotas = ["each-size=0.1", "counter-strategies=0.3", "moore=0.1", "wide=0.1"].map(|text| text.parse().unwrap());
+    let (style, quotas) = (Style::Varied, quotas.to_vec());
+    let generation = Generation { style, is_refuting: true, large_share: None, quotas, ..small(30) };
+    let text = generate(&generation, &teacher, &folder.path().join("a")).unwrap();
+    let records = Vec::from_iter(text.lines().map(|line| serde_json::from_str::<Record>(line).unwrap()));
+    let count = |is_counted: &dyn Fn(Spec, Player, usize) -> bool| {
+        let counts = |record: &&Record| {
+            let circuit = Circuit::parse(record.circuit.as_ref().unwrap().as_bytes()).unwrap();
+            is_counted(record.to_spec().unwrap(), Player::from_realizable(record.realizable.unwrap()), circuit.size())
+        };
+        records.iter().filter(counts).count()
+    };
+    assert!((1..=3).all(|wanted| count(&|_, _, size| size == wanted) >= 3));
+    assert!(count(&|_, player, size| player == Player::Environment && size > 0) >= 9);
+    assert!(count(&|spec, _, _| spec.moves_first(Player::System)) >= 3);
+    assert!(count(&|spec, _, _| spec.inputs().len() > 5) >= 3);
+
+    let too_many = Generation { max_size: 25, ..generation };
+    assert!(matches!(generate(&too_many, &teacher, &folder.path().join("b")), Err(Error::Quotas { needed: 90, .. })));
+    assert!(["moore", "moore=2", "small=0.1", "wide=NaN"].iter().all(|text| text.parse::<Quota>().is_err()));
 }

@@ -8,8 +8,8 @@ use latchwork_spec::{Parts, Player, Spec};
 use rand::seq::index;
 use rand::{Rng, RngExt};
 
-use super::{Labelled, wins};
 use crate::Error;
+use crate::labelled::{Labelled, wins};
 use crate::pool::{WIDTH, numbered_signals};
 use crate::style::MAX_WIDTH;
 

@@ -13,16 +13,15 @@ mod ring;
 use std::sync::Arc;
 
 use latchwork_aiger::{Builder, Circuit, Lit, Simulator};
-use latchwork_budget::Budget;
 use latchwork_ltl::{Formula, Runs, Signal, Wave};
 use latchwork_solve::Error as Failure;
 use latchwork_spec::{Parts, Player, Semantics, Spec};
-use latchwork_verify::{Native, Verifier};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use self::circuits::Ports;
 use crate::grammar::{Grammar, weighted};
+use crate::labelled::{Labelled, wins};
 use crate::pool::{WIDTH, numbered_signals};
 use crate::{Error, Teacher};
 
@@ -33,16 +32,6 @@ const FORMULAS: usize = 30;
 const BINDINGS: usize = 24;
 /// The most properties that are added to force one circuit.
 const MAX_CLAIMS: usize = 7;
-/// The work for one check.
-const CHECK_WORK: u64 = 3_000;
-
-/// A specification, and a proved circuit for its winner.
-#[derive(Clone)]
-pub struct Labelled {
-    pub spec: Spec,
-    pub player: Player,
-    pub circuit: Circuit,
-}
 
 /// The labelled specifications of one chain.
 pub fn chain(grammar: &Grammar, teacher: &dyn Teacher, random: &mut impl Rng) -> Result<Vec<Labelled>, Error> {
@@ -63,13 +52,6 @@ pub fn chain(grammar: &Grammar, teacher: &dyn Teacher, random: &mut impl Rng) ->
         all.extend(compose::side_by_side(&last, random)?);
     }
     Ok(all)
-}
-
-fn wins(spec: &Spec, player: Player, circuit: &Circuit) -> Result<bool, Error> {
-    let holds = |prepared: Box<dyn latchwork_verify::Prepared>| {
-        prepared.holds(circuit, player, &Budget::default().with_work(CHECK_WORK))
-    };
-    Ok(Native::default().prepare(spec).and_then(holds).map_err(Failure::from)? == Some(true))
 }
 
 /// The runs of one circuit.

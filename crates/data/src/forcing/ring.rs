@@ -10,10 +10,11 @@ use latchwork_ltl::{Formula, Signal};
 use latchwork_spec::{Parts, Player, Semantics, Spec};
 use rand::{Rng, RngExt};
 
+use super::Forcing;
 use super::circuits::Ports;
-use super::{Forcing, Labelled, wins};
 use crate::Error;
 use crate::grammar::{Grammar, weighted};
+use crate::labelled::{Labelled, wins};
 use crate::pool::{WIDTH, numbered_signals};
 
 const MAX_CLIENTS: usize = 10;
