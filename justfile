@@ -152,6 +152,14 @@ paper data scale="small" device="cpu" models="ht t5" out=("target/paper-" + scal
         --test {{data}}/patterns/testset.jsonl --test {{data}}/syntcomp/small.jsonl --test {{out}}/timeouts.jsonl || exit; done
     {{train}} report {{prepend(out + '/', models)}} > {{out}}/report.html
 
+# Compare supervised training with feedback when the teacher is ltlsynt, as OUT/report.html, in about 20 minutes of one core
+paper-teacher data out="target/paper-teacher": (split data out) install-peers
+    {{just_executable()}} label {{data}} {{out}}/own.jsonl --seed 11 --count 16000 --no-quota --teacher-timeout 0.25
+    test -s {{out}}/train.jsonl || PATH="{{peers}}:$PATH" benches/models/relabel.py {{out}}/own.jsonl > {{out}}/train.jsonl
+    {{train}} study fixtures/studies/ht-arbitrary.toml --out {{out}}/ht --data {{out}}/train.jsonl --open {{out}}/open.jsonl \
+        --test {{data}}/patterns/testset.jsonl
+    {{train}} report {{out}}/ht > {{out}}/report.html
+
 # Do the next piece of the work on a GPU, in under ten minutes after the build: tests, data, timings, then both studies at full size
 gpu data out="target/gpu": (split data out) torch
     #!/usr/bin/env bash

@@ -57,6 +57,8 @@ pub struct Scale {
     pub stages: Vec<u32>,
     /// The further steps of the supervised baseline.
     pub baseline: u32,
+    /// The names of the methods with feedback to run; all if absent.
+    pub methods: Option<Vec<String>>,
     /// The values of k.
     pub widths: Vec<usize>,
     /// The most specifications of each evaluation set, evenly spaced; all if absent.
@@ -75,6 +77,10 @@ impl Scale {
         let counts = [scale.seeds.len(), scale.stages.len(), scale.widths.len()];
         if counts.iter().chain(&scale.widths).any(|&count| count == 0) {
             return Err(Error::file(file, "a study needs a seed, a stage, and widths of 1 or more"));
+        }
+        let names = BRANCHES.map(|branch| branch.name);
+        if let Some(unknown) = scale.methods.iter().flatten().find(|method| !names.contains(&method.as_str())) {
+            return Err(Error::file(file, format!("there is no method {unknown:?}, only {names:?}")));
         }
         Ok(scale)
     }
@@ -99,8 +105,10 @@ impl Scale {
             if is_last {
                 branch(SUPERVISED.into(), Plan { steps: self.baseline, beam: 0, ..self.feedback.clone() });
             }
+            let is_chosen =
+                |branch: &Branch| self.methods.as_ref().is_none_or(|all| all.iter().any(|name| name == branch.name));
             for Branch { name, beam, select, open } in
-                BRANCHES.into_iter().take(if is_last { BRANCHES.len() } else { 1 })
+                BRANCHES.into_iter().take(if is_last { BRANCHES.len() } else { 1 }).filter(is_chosen)
             {
                 let name = if is_last { name.into() } else { format!("{name} after stage {}", stage + 1) };
                 branch(name, Plan { beam, select, open, ..self.feedback.clone() });

@@ -114,10 +114,10 @@ impl Results {
 
     pub fn tables(&self) -> [ResultTable; 5] {
         [
-            self.rates("ResultTable 1: semantic reinforcement", &[SUPERVISED, REINFORCEMENT]),
-            self.rates("ResultTable 2: expert iteration with a beam of 4", &[REINFORCEMENT, EXPERT, SMALLEST]),
-            self.sizes("ResultTable 3: latches and gates saved, in per cent, where both have a circuit"),
-            self.rates("ResultTable 4: open problems", &[EXPERT, QUARTER_OPEN, HALF_OPEN]),
+            self.rates("Table 1: semantic reinforcement", &[SUPERVISED, REINFORCEMENT]),
+            self.rates("Table 2: expert iteration with a beam of 4", &[REINFORCEMENT, EXPERT, SMALLEST]),
+            self.sizes("Table 3: latches and gates saved, in per cent, where both have a circuit"),
+            self.rates("Table 4: open problems", &[EXPERT, QUARTER_OPEN, HALF_OPEN]),
             self.rates("Ablation: hard negatives", &[SUPERVISED, HARD_NEGATIVES, REINFORCEMENT]),
         ]
     }

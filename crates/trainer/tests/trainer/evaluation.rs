@@ -84,8 +84,17 @@ fn a_study_resumes_and_reports_every_table_and_figure() {
         let (native, folder, plan) =
             (Native::default(), tempdir().unwrap(), latchwork_trainer::Plan { validation: 1, ..plan });
         let (title, seeds, stages, widths) = ("a <small> study".into(), vec![1, 2], vec![2, 30], vec![1, 64]);
-        let scale =
-            Scale { title, seeds, stages, baseline: 3, widths, specs: None, supervised: plan.clone(), feedback: plan };
+        let scale = Scale {
+            title,
+            seeds,
+            stages,
+            baseline: 3,
+            methods: None,
+            widths,
+            specs: None,
+            supervised: plan.clone(),
+            feedback: plan,
+        };
         let tests =
             vec![("own".into(), samples(&[record("G (r -> X X g)", true, DELAY), record("G (r <-> g)", true, WIRE)]))];
         let mut study = Study {
