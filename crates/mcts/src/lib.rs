@@ -59,6 +59,8 @@ pub enum Status {
     Open,
     /// A final state that is not wanted. It scores 0.
     Lost,
+    /// A state that behaves like one that the search has reached before. It is final, and has no score.
+    Duplicate,
     /// A final state that is wanted. It scores 1.
     Won,
 }

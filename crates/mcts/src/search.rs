@@ -75,6 +75,8 @@ pub struct Search<T: Tree> {
     /// The root, then the nodes chosen by big steps.
     committed: Vec<usize>,
     since_big_step: u32,
+    /// The visits that the children of the last committed node had when it became the last.
+    earlier_visits: Vec<u32>,
     rollouts: u64,
     rng: ChaCha8Rng,
     actions: Vec<T::Action>,
@@ -90,6 +92,7 @@ impl<T: Tree> Search<T> {
             states: Vec::new(),
             committed: vec![0],
             since_big_step: 0,
+            earlier_visits: Vec::new(),
             rollouts: 0,
             rng: ChaCha8Rng::seed_from_u64(settings.seed),
             actions: Vec::new(),
@@ -189,6 +192,8 @@ impl<T: Tree> Search<T> {
     }
 
     /// Backtracks from a dead end, or commits to the most visited open child when that is due.
+    ///
+    /// Only the visits since the last big step count. Otherwise each return to the root would repeat the same choices.
     fn big_step(&mut self) {
         let Settings { rollouts, decay, min_rollouts, big_steps, .. } = self.settings;
         let depth = self.committed.len() - 1;
@@ -200,9 +205,15 @@ impl<T: Tree> Search<T> {
             self.committed.truncate(1);
         } else {
             let children = self.nodes[self.committed[depth]].children();
-            let open = children.rev().filter(|&child| matches!(self.nodes[child].phase, Phase::Leaf | Phase::Expanded));
-            self.committed.extend(open.max_by_key(|&child| self.nodes[child].visits));
+            let earlier = |child: usize| self.earlier_visits.get(child - children.start).copied().unwrap_or(0);
+            let is_open = |&child: &usize| matches!(self.nodes[child].phase, Phase::Leaf | Phase::Expanded);
+            let best =
+                children.clone().rev().filter(is_open).max_by_key(|&child| self.nodes[child].visits - earlier(child));
+            self.committed.extend(best);
         }
+        let children = self.committed.last().map_or(0..0, |&node| self.nodes[node].children());
+        self.earlier_visits.clear();
+        self.earlier_visits.extend(self.nodes[children].iter().map(|child| child.visits));
         self.since_big_step = 0;
     }
 
@@ -224,6 +235,11 @@ impl<T: Tree> Search<T> {
                         Status::Open => Landing::Leaf(state),
                         Status::Won => Landing::Won(state),
                         Status::Lost => Landing::Closed,
+                        Status::Duplicate => {
+                            self.rollouts += 1;
+                            self.close(path);
+                            return Ok(Landing::Closed);
+                        }
                     };
                 }
                 Phase::Pending | Phase::Closed => return Ok(Landing::Blocked),

@@ -109,6 +109,17 @@ fn visits_follow_the_uct_rule() {
 }
 
 #[test]
+fn a_return_to_the_root_is_followed_by_other_big_steps() {
+    let settings = Settings { rollouts: 20, min_rollouts: 20, big_steps: 2, max_rollouts: 10, ..Settings::default() };
+    let (mut search, mut tree, mut firsts) = (Search::new(settings), Words::new(30, &[]), Vec::new());
+    for _ in 0..24 {
+        run(&mut search, &mut tree, &mut Fixed::default());
+        firsts.extend(search.committed().next());
+    }
+    assert!((0..3).all(|letter| firsts.contains(&letter)), "{firsts:?}");
+}
+
+#[test]
 fn the_seed_alone_decides_the_order() {
     let order = |seed| {
         let mut tree = Words::new(4, &[]);

@@ -10,7 +10,7 @@ use super::forest::{Forest, logistic};
 use crate::Undecided;
 use crate::strategy::Context;
 use crate::strategy::tree_search::partial::{Id, PartialTerms};
-use crate::strategy::tree_search::rules::Rules;
+use crate::strategy::tree_search::rules::Actions;
 
 /// Before any learning, each hole lowers the value of a state by this factor.
 const HOLE_DISCOUNT: f32 = 0.95;
@@ -84,7 +84,7 @@ impl Trained<'_> {
 pub(crate) struct Estimator<'a>(Option<Trained<'a>>);
 
 impl<'a> Estimator<'a> {
-    pub fn new(context: &Context, rules: &'a Rules) -> Result<Self, Undecided> {
+    pub fn new(context: &Context, rules: &'a Actions) -> Result<Self, Undecided> {
         let stored = context.options.guidance.stored();
         let Some(models) = &stored.models else { return Ok(Self(None)) };
         let features = match stored.format {

@@ -12,6 +12,8 @@ use crate::{Error, files};
 
 /// The exploration constant for which guidance of format 1 was made.
 const FORMAT1_EXPLORATION: f32 = 10.0;
+/// Without a policy a big step is little more than a guess, so the search soon returns to the root to guess again.
+const UNTRAINED_BIG_STEPS: u32 = 4;
 
 /// It is read when first needed, since most problems are solved sooner than that would take.
 static SHIPPED: LazyLock<Stored> =
@@ -93,7 +95,7 @@ impl Guidance {
     pub(crate) fn settings(&self) -> Settings {
         let plain = Settings::default();
         match self.stored() {
-            Stored { models: None, .. } => plain,
+            Stored { models: None, .. } => Settings { big_steps: UNTRAINED_BIG_STEPS, ..plain },
             Stored { format: 1, .. } => Settings { first_play: 0.0, exploration: FORMAT1_EXPLORATION, ..plain },
             _ => Settings { first_play: 0.0, ..plain },
         }

@@ -14,7 +14,7 @@ use crate::oracle::Oracle;
 use crate::spec::Spec;
 use crate::strategy::fit::Fitter;
 use crate::strategy::tree_search::partial::{Id, PartialTerms, TermState};
-use crate::strategy::tree_search::rules::{Action, Rules};
+use crate::strategy::tree_search::rules::{Action, Actions};
 use crate::strategy::tree_search::{SearchLog, search};
 use crate::strategy::{Conclusion, Context};
 use crate::z3::Z3;
@@ -77,7 +77,7 @@ impl Episode {
             Err(reason) => return reason.unless_fatal().map(|_| Self::default()),
         };
         let oracle = &mut Oracle::new(&spec, z3, options.seed);
-        let (rules, mut log) = (Rules::new(spec.search_grammars(problem)), SearchLog::default());
+        let (rules, mut log) = (Actions::new(spec.search_grammars(problem)), SearchLog::default());
         let mut context = Context { problem, spec: &spec, options, budget, oracle };
         let solved = match search(&mut context, &rules, rollouts, &mut log) {
             Ok(conclusion) => matches!(conclusion, Conclusion::Candidate(_)),
@@ -110,7 +110,7 @@ impl Episode {
         features.all(|&(bucket, level)| usize::from(bucket) < ALL_BUCKETS && usize::from(level) < LEVELS)
     }
 
-    fn collect(&mut self, context: &mut Context, rules: &Rules, path: &[Action]) -> Result<(), Undecided> {
+    fn collect(&mut self, context: &mut Context, rules: &Actions, path: &[Action]) -> Result<(), Undecided> {
         let mut extractor = FeatureExtractor::new(context, rules)?;
         let mut rng = ChaCha8Rng::seed_from_u64(context.options.seed);
         for work in LOOKAHEAD_WORK {
@@ -176,7 +176,7 @@ impl Episode {
 }
 
 /// The steps of the subterm with which `path` starts.
-fn subterm_length(rules: &Rules, path: &[Action]) -> usize {
+fn subterm_length(rules: &Actions, path: &[Action]) -> usize {
     let mut open = 1;
     let closes = |&action: &Action| {
         open = open - 1 + rules.holes(action).len();
@@ -186,7 +186,7 @@ fn subterm_length(rules: &Rules, path: &[Action]) -> usize {
 }
 
 /// A short derivation of terms that are equivalent to `bodies`.
-fn derivation_of(context: &Context, rules: &Rules, bodies: &[Term]) -> Option<Vec<Action>> {
+fn derivation_of(context: &Context, rules: &Actions, bodies: &[Term]) -> Option<Vec<Action>> {
     let mut path = Vec::new();
     for (function, body) in context.problem.functions.iter().zip(bodies) {
         let derive = |term: &Term| {

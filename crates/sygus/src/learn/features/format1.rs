@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Kind, LEVELS, Sparse, SymbolHash, bucket, mix, sparse, symbol};
 use crate::strategy::tree_search::partial::{Id, PartialTerms};
-use crate::strategy::tree_search::rules::{Action, Rules};
+use crate::strategy::tree_search::rules::{Action, Actions};
 use crate::term::Head;
 
 pub(crate) struct Format1Extractor<'a> {
-    rules: &'a Rules,
+    rules: &'a Actions,
     /// The symbol at the root of each rule.
     symbols: Vec<SymbolHash>,
     /// For a rule that is a parameter, the first rule that is the same parameter.
@@ -18,7 +18,7 @@ pub(crate) struct Format1Extractor<'a> {
 }
 
 impl<'a> Format1Extractor<'a> {
-    pub fn new(rules: &'a Rules) -> Self {
+    pub fn new(rules: &'a Actions) -> Self {
         let mut first = FxHashMap::default();
         let actions = rules.symbols.iter().flat_map(|symbol| symbol.actions.clone().map(|at| (symbol.function, at)));
         let parameters = actions.map(|(function, action)| {

@@ -11,7 +11,7 @@ use super::{Kind, Slot, Sparse, SymbolHash, bucket, magnitude, mix, put, sort_sy
 use crate::learn::lookahead::{Criterion, Lookahead, Scan, Suggestion, spec_terms};
 use crate::strategy::Context;
 use crate::strategy::tree_search::partial::{Id, PartialTerms};
-use crate::strategy::tree_search::rules::{Action, Rules};
+use crate::strategy::tree_search::rules::{Action, Actions};
 use crate::{Sort, Undecided};
 
 /// A score as a level from 1 up. Only 0 and 1 themselves get the lowest and the highest.
@@ -37,7 +37,7 @@ impl NextStep {
 
 /// Extracts the features of the states of one search.
 pub(crate) struct FeatureExtractor<'a> {
-    rules: &'a Rules,
+    rules: &'a Actions,
     infos: Vec<RuleFeatures>,
     parameters: usize,
     /// For each non-terminal, the derivations of the spec's subterms.
@@ -57,7 +57,7 @@ pub(crate) struct FeatureExtractor<'a> {
 }
 
 impl<'a> FeatureExtractor<'a> {
-    pub fn new(context: &Context, rules: &'a Rules) -> Result<Self, Undecided> {
+    pub fn new(context: &Context, rules: &'a Actions) -> Result<Self, Undecided> {
         let (mut infos, mut all_spec_terms) = (Vec::new(), Vec::new());
         for (function, grammar) in rules.grammars.iter().enumerate() {
             let views = views_of_spec(context, function);

@@ -10,7 +10,7 @@ use crate::strategy::Context;
 use crate::strategy::enumerate::bank::Bank;
 use crate::strategy::fit::Fitter;
 use crate::strategy::tree_search::partial::PartialTerms;
-use crate::strategy::tree_search::rules::{Action, Rules};
+use crate::strategy::tree_search::rules::{Action, Actions};
 use crate::term::kind;
 use crate::{Sort, Term, Undecided};
 
@@ -23,7 +23,7 @@ const FITTING_FUEL: usize = 1500;
 /// For each non-terminal of `function`, the derivations of the subterms of `views` that it can derive.
 pub(crate) fn spec_terms(
     context: &Context,
-    rules: &Rules,
+    rules: &Actions,
     function: usize,
     views: &[Term],
 ) -> Result<Vec<Vec<Vec<Action>>>, Undecided> {
@@ -145,7 +145,7 @@ impl SmallTerms {
 
 /// The column of the term that `derivation` yields.
 pub(super) fn evaluate(
-    rules: &Rules,
+    rules: &Actions,
     derivation: &[Action],
     productions: &mut [Production],
     pool: &mut Pool,

@@ -14,7 +14,7 @@ use latchwork_budget::Limit;
 use latchwork_mcts::{Estimate, Guide, Outcome, Search, Settings, Status, Tree};
 
 use self::partial::{PartialTerms, TermState};
-use self::rules::{Action, Rules};
+use self::rules::{Action, Actions};
 use super::{Conclusion, Context};
 use crate::learn::Estimator;
 use crate::{Sort, Undecided};
@@ -70,6 +70,7 @@ impl Tree for GrammarTree<'_, '_, '_> {
         match *state {
             TermState::Open(_) => return Ok(Status::Open),
             TermState::Discarded => return Ok(Status::Lost),
+            TermState::Merged => return Ok(Status::Duplicate),
             TermState::Candidate(last) => terms.derivation(last, &mut derivation),
         }
         let context = &mut terms.context;
@@ -113,14 +114,14 @@ pub(crate) struct SearchLog {
 }
 
 pub(super) fn run(context: &mut Context) -> Result<Conclusion, Undecided> {
-    let rules = Rules::new(context.spec.search_grammars(context.problem));
+    let rules = Actions::new(context.spec.search_grammars(context.problem));
     search(context, &rules, u64::MAX, &mut SearchLog::default())
 }
 
 /// Searches for `rollouts`, rounded up to a whole number of polls, or until the budget ends.
 pub(crate) fn search(
     context: &mut Context,
-    rules: &Rules,
+    rules: &Actions,
     rollouts: u64,
     log: &mut SearchLog,
 ) -> Result<Conclusion, Undecided> {

@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 use latchwork_budget::Limit;
 use rustc_hash::FxBuildHasher;
 
-use super::rules::{Action, Rules};
+use super::rules::{Action, Actions};
 use crate::Sort;
 use crate::eval::Production;
 use crate::strategy::Context;
@@ -48,14 +48,16 @@ pub(crate) enum TermState {
     Open(Id),
     /// No hole is left, and no known point refutes the terms. Holds the last step.
     Candidate(Option<DerivationStep>),
-    /// Refuted, merged or too long.
+    /// Refuted or too long.
     Discarded,
+    /// It behaves like an earlier partial term.
+    Merged,
 }
 
 /// The partial terms that a search has reached on one set of points.
 pub(crate) struct PartialTerms<'a, 'b> {
     pub context: Context<'a, 'b>,
-    pub rules: &'a Rules,
+    pub rules: &'a Actions,
     /// For each function, the column of each parameter and the number of lanes. There is no lane if a call has
     /// another among its arguments.
     pub arguments: Vec<(Vec<Vec<u64>>, usize)>,
@@ -81,7 +83,7 @@ pub(crate) struct PartialTerms<'a, 'b> {
 }
 
 impl<'a, 'b> PartialTerms<'a, 'b> {
-    pub fn new(context: &'a mut Context<'_, 'b>, rules: &'a Rules) -> Self {
+    pub fn new(context: &'a mut Context<'_, 'b>, rules: &'a Actions) -> Self {
         let context = Context { oracle: &mut *context.oracle, ..*context };
         let oracle = &mut *context.oracle;
         let evaluating = context.spec.is_flat();
@@ -181,7 +183,7 @@ impl<'a, 'b> PartialTerms<'a, 'b> {
                 let refuted = self.evaluating && self.verdicts(filled).contains(&0);
                 return if refuted { TermState::Discarded } else { TermState::Candidate(origin) };
             } else if self.merging && !self.is_new(filled) {
-                return TermState::Discarded;
+                return TermState::Merged;
             }
             let PartialTerm { parent, position, .. } = self.get(filled);
             let siblings = parent.map_or(&self.rules.starts[..], |(_, action)| self.rules.holes(action));

@@ -18,7 +18,7 @@ pub(crate) struct SymbolInfo {
 }
 
 /// The rules and non-terminals of all functions, numbered through.
-pub(crate) struct Rules {
+pub(crate) struct Actions {
     /// The grammar of each function. No non-terminal stands for constants that its rules do not list.
     pub grammars: Vec<Grammar>,
     /// Their holes are positions in `symbols`.
@@ -28,7 +28,7 @@ pub(crate) struct Rules {
     pub starts: Vec<usize>,
 }
 
-impl Rules {
+impl Actions {
     pub fn new(mut grammars: Vec<Grammar>) -> Self {
         let (mut rules, mut symbols, mut starts) = (Vec::new(), Vec::new(), Vec::new());
         for (function, grammar) in grammars.iter_mut().enumerate() {
