@@ -101,6 +101,8 @@ pub(crate) struct Store {
     headroom: usize,
     free: u32,
     cache: Vec<(Key, Edge)>,
+    /// The recursive steps before the present operation.
+    work_before: u64,
     next_poll: u64,
     /// The units of work that the budget has been charged.
     charged: u64,
@@ -144,6 +146,7 @@ impl Store {
             charged: 0,
             free: END,
             cache: vec![([0; 3], TRUE); *CACHE_SLOTS.start()],
+            work_before: 0,
             next_poll: 0,
             next_collection: FIRST_COLLECTION,
             next_sift: FIRST_SIFT,
@@ -296,7 +299,9 @@ impl Store {
             return Err(Stop::TooManyNodes);
         }
         // A cache that is too small for an operation makes it exponential, however few nodes it builds.
-        let wanted = self.nodes.len().max((self.work / 16) as usize).min(*CACHE_SLOTS.end()).min(self.capacity());
+        // One that is too large is slow too, because most lookups then miss the processor's own caches.
+        let own_steps = (self.work - self.work_before) as usize;
+        let wanted = (self.nodes.len() / 2).max(own_steps / 8).min(*CACHE_SLOTS.end()).min(self.capacity());
         if wanted > self.cache.len() {
             for (key, result) in std::mem::replace(&mut self.cache, vec![([0; 3], TRUE); wanted.next_power_of_two()]) {
                 let slot = self.slot(key);
@@ -324,6 +329,7 @@ impl Store {
         }
         let (mut room, mut depth) = (2 * self.next_collection, FIRST_DEPTH);
         let mut at_capacity = false;
+        self.work_before = self.work;
         loop {
             self.headroom = depth;
             self.node_limit = if self.reordering { self.used + room } else { usize::MAX }.min(self.capacity());
@@ -355,7 +361,7 @@ impl Store {
         let due = self.reordering && self.used > self.next_sift;
         let sifted = if due { self.reorder() } else { Ok(()) };
         partial.iter().for_each(|&edge| self.handles[index(edge)] -= 1);
-        let spare = (self.work / 64).min(1 << 18) as usize;
+        let spare = (self.work / 64).min(1 << 15) as usize;
         self.next_collection = (2 * self.used).max(FIRST_COLLECTION).max(self.used + spare);
         sifted
     }

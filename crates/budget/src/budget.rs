@@ -47,22 +47,32 @@ struct Account {
     parent: Option<Arc<Account>>,
     /// The account that is charged along with this one, if that is not the parent.
     payer: Option<Arc<Account>>,
-    observer: Option<Observer>,
+    observer: Option<Observation>,
+}
+
+/// The scheduler's view of a task's work.
+struct Observation {
+    observer: Observer,
+    counted: AtomicU64,
+    /// The factor on the task's share, by which its work is divided.
+    share: AtomicU64,
 }
 
 impl Account {
     fn new(limit: u64, parent: Option<Arc<Self>>, observer: Option<Observer>) -> Self {
+        let observer = observer.map(|observer| Observation { observer, counted: 0.into(), share: 1.into() });
         Self { spent: 0.into(), limit: limit.into(), cancelled: false.into(), parent, payer: None, observer }
     }
 
     /// All totals are raised before any observer is told, as an observer may wait for long.
     fn charge(&self, work: u64) {
-        let total = self.spent.fetch_add(work, Relaxed).saturating_add(work);
+        self.spent.fetch_add(work, Relaxed);
         if let Some(payer) = self.payer.as_ref().or(self.parent.as_ref()) {
             payer.charge(work);
         }
-        if let Some(observer) = &self.observer {
-            observer(total);
+        if let Some(Observation { observer, counted, share }) = &self.observer {
+            let work = work.div_ceil(share.load(Relaxed));
+            observer(counted.fetch_add(work, Relaxed).saturating_add(work));
         }
     }
 }
@@ -132,6 +142,13 @@ impl Budget {
     /// Lets the searches that run on this budget, its clones or its children do at most `work` more.
     pub fn end_after(&self, work: u64) {
         self.account.limit.fetch_min(self.spent().saturating_add(work), Relaxed);
+    }
+
+    /// From now on, the innermost [task](crate::Task) that this budget belongs to has `factor` times its first share.
+    pub fn scale_share(&self, factor: u64) {
+        if let Some(observation) = self.accounts().find_map(|account| account.observer.as_ref()) {
+            observation.share.store(factor.max(1), Relaxed);
+        }
     }
 
     pub(crate) fn observed(&self, observer: Observer) -> Self {

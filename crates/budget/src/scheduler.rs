@@ -270,6 +270,17 @@ mod tests {
     }
 
     #[test]
+    fn a_task_can_scale_its_share() {
+        let (budget, log) = (Budget::default().with_work(8000), Mutex::default());
+        let scaling = Task::new(&budget, |budget| {
+            budget.child().scale_share(4);
+            interleave(ONE, vec![writer(budget, &log, 'b')]).unwrap();
+        });
+        interleave(ONE, vec![writer(&budget, &log, 'a'), scaling]).unwrap();
+        assert_eq!(*lock(&log), "abbbbabb");
+    }
+
+    #[test]
     fn nested_tasks_share_their_parents_turns() {
         let (budget, log) = (Budget::default().with_work(8000), Mutex::default());
         let nested = Task::new(&budget, |budget| {
