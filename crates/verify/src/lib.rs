@@ -61,6 +61,10 @@ pub trait Prepared: Send + Sync {
         self.check(circuit, player, budget)
     }
 
+    /// A hint for the next rechecks: these latches of the circuit, from the top down, are a good order for decision
+    /// diagrams. No verdict depends on it, so a wrong hint costs only time.
+    fn hint_latch_order(&self, _player: Player, _latches: &[usize]) {}
+
     /// Whether `circuit` wins for `player`, or `None` if the budget ran out. Faster where the reason is not needed.
     fn holds(&self, circuit: &Circuit, player: Player, budget: &Budget) -> Result<Option<bool>, Error> {
         Ok(self.check(circuit, player, budget)?.decided())

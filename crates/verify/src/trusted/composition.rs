@@ -39,6 +39,8 @@ pub struct Composition {
     pub roles: Vec<Role>,
     /// For each input and then each latch, where it comes from.
     pub origins: Vec<Origin>,
+    /// The gates that are signals of the specification, in order.
+    pub signal_gates: Vec<usize>,
     /// For each component, the atoms of its monitor.
     atoms: Vec<Range<u32>>,
 }
@@ -86,7 +88,9 @@ impl Composition {
         let mut history = History::new(circuit.inputs + choices, 0);
         let mut input_origins: Vec<Origin> = (0..circuit.inputs as u32).map(Origin::Input).collect();
         let mut latch_origins: Vec<Origin> = (0..circuit.latches.len() as u32).map(Origin::Latch).collect();
-        let propositions = circuit.embed(&mut history.builder, (1..=circuit.inputs).map(Lit::from_var));
+        let images = circuit.images_in(&mut history.builder, (1..=circuit.inputs).map(Lit::from_var));
+        let [propositions, signals] = [&circuit.atoms[..], circuit.signals()]
+            .map(|lits| Vec::from_iter(lits.iter().map(|lit| lit.mapped(&images))));
         let (mut outputs, mut roles, mut atoms) = (Vec::new(), Vec::new(), vec![0..0; objective.components.len()]);
         for (component, monitor, is_alone) in uses {
             let (monitor, first) = (&monitors[monitor], outputs.len() as u32);
@@ -110,15 +114,26 @@ impl Composition {
             outputs.extend(own);
             atoms[component] = first..outputs.len() as u32;
         }
-        let netlist = Netlist::from_builder(&history.builder, &outputs);
-        let composition = Self { netlist, roles, origins: [input_origins, latch_origins].concat(), atoms }.trimmed();
-        Ok(Self { netlist: merged(composition.netlist, budget)?, ..composition }.trimmed())
+        // The signals are carried along as further atoms, which keep no logic alive that the others do not read.
+        outputs.extend(signals);
+        let (netlist, origins) =
+            (Netlist::from_builder(&history.builder, &outputs), [input_origins, latch_origins].concat());
+        let composition = Self { netlist, roles, origins, signal_gates: Vec::new(), atoms }.trimmed();
+        let mut composition = Self { netlist: merged(composition.netlist, budget)?, ..composition }.trimmed();
+        let signals = composition.netlist.atoms.split_off(composition.roles.len());
+        let vars = signals.iter().map(|signal| signal.var());
+        composition.signal_gates = vars.filter(|&var| var >= composition.netlist.first_gate()).collect();
+        composition.signal_gates.sort_unstable();
+        composition.signal_gates.dedup();
+        Ok(composition)
     }
 
     /// Without the variables that no atom depends on.
     fn trimmed(self) -> Self {
         let mut cone = Cone::default();
         cone.cut(&self.netlist, 0..self.roles.len());
+        let kept = |signal: &Lit| cone.vars.binary_search(&signal.var()).ok().map(|place| Lit::from_var(1 + place));
+        cone.netlist.atoms.extend(self.netlist.atoms[self.roles.len()..].iter().filter_map(kept));
         Self { origins: self.origins_in(&cone).collect(), netlist: cone.netlist, ..self }
     }
 

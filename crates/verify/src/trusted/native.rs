@@ -212,6 +212,10 @@ impl Prepared for PreparedSpec {
         Ok(outcome.unwrap_or_else(|verdict| verdict))
     }
 
+    fn hint_latch_order(&self, player: Player, latches: &[usize]) {
+        locked(&self.sides[player as usize].hints).set_latch_order(latches);
+    }
+
     fn holds(&self, circuit: &Circuit, player: Player, budget: &Budget) -> Result<Option<bool>, Error> {
         let outcome = self.searching(circuit, player, budget, |search, side| {
             let last = side.last_reached.load(Ordering::Relaxed);

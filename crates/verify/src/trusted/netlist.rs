@@ -35,6 +35,12 @@ impl Netlist {
 
     /// Adds a copy that reads `inputs` to `builder`, and returns the copy's atoms.
     pub fn embed(&self, builder: &mut Builder, inputs: impl Iterator<Item = Lit>) -> Vec<Lit> {
+        let images = self.images_in(builder, inputs);
+        self.atoms.iter().map(|atom| atom.mapped(&images)).collect()
+    }
+
+    /// Like [`Self::embed`], and returns the copy of each variable.
+    pub fn images_in(&self, builder: &mut Builder, inputs: impl Iterator<Item = Lit>) -> Vec<Lit> {
         let latches = self.latches.iter().map(|_| builder.latch(Reset::Zero));
         let mut images: Vec<Lit> = [Lit::FALSE].into_iter().chain(inputs).chain(latches).collect();
         for [a, b] in &self.gates {
@@ -43,7 +49,7 @@ impl Netlist {
         for (&latch, next) in images[self.first_latch()..].iter().zip(&self.latches) {
             builder.set_next(latch, next.mapped(&images));
         }
-        self.atoms.iter().map(|atom| atom.mapped(&images)).collect()
+        images
     }
 
     /// What a variable reads: the operands of a gate, the next value of a latch, or nothing.

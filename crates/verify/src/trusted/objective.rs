@@ -111,6 +111,26 @@ impl Objective {
     }
 }
 
+/// `formula` with its temporal operators distributed over conjunctions. Up to `nesting` implications and disjunctions
+/// above them stay, so that the goals share their premises.
+fn distributed(formula: &Formula, nesting: usize) -> Formula {
+    match (formula.op(), formula.operands()) {
+        _ if formula.is_propositional() => formula.clone(),
+        (Op::And, _) => formula.map_operands(|operand| distributed(operand, nesting)),
+        (Op::Or, operands) if nesting > 0 => {
+            let largest =
+                operands.iter().filter(|operand| !operand.is_propositional()).max_by_key(|operand| operand.size());
+            formula.map_operands(|operand| {
+                if Some(operand) == largest { distributed(operand, nesting - 1) } else { operand.clone() }
+            })
+        }
+        (Op::Implies, [premise, conclusion]) if nesting > 0 => {
+            premise.clone().implies(distributed(conclusion, nesting - 1))
+        }
+        _ => Formula::all(formula.conjuncts()),
+    }
+}
+
 struct Splitter<'a> {
     abstraction: Abstraction<'a>,
     meter: Meter<'a>,
@@ -175,7 +195,7 @@ impl Splitter<'_> {
             if formula.size() > self.thresholds.split_nodes
                 && formula.operands().iter().any(|part| !part.is_propositional())
             {
-                formula.conjuncts().iter().try_for_each(|conjunct| self.split(conjunct, true))?;
+                self.split(&distributed(&formula, MAX_NESTING), true)?;
             } else {
                 self.split(&formula, true)?;
             }

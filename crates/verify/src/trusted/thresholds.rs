@@ -37,6 +37,8 @@ pub struct Thresholds {
     pub solver_queries: usize,
     /// Parts of a transition relation are joined up to this many BDD nodes.
     pub cluster_nodes: usize,
+    /// A signal whose BDD has this many nodes gets a variable of its own.
+    pub cut_nodes: usize,
 }
 
 impl Default for Thresholds {
@@ -58,6 +60,7 @@ impl Default for Thresholds {
             solo_work: 3000,
             solver_queries: 400,
             cluster_nodes: 1000,
+            cut_nodes: 500,
         }
     }
 }

@@ -42,6 +42,7 @@ pub const LOW: Thresholds = Thresholds {
     solo_work: 1,
     solver_queries: 3,
     cluster_nodes: 2,
+    cut_nodes: 0,
 };
 
 /// A specification with circuits for one player, each with the reference's verdict.
@@ -113,7 +114,10 @@ fn compare(method: Method, threads: usize) -> [f64; 2] {
             let may_not_end = method == Method::Induction || method == Method::Bounded && *wins;
             let work = if may_not_end { WORK } else { u64::MAX };
             let verdict = prepared.check(circuit, *player, &budget.with_work(work)).unwrap();
-            // This one starts from the invariants and orders of the circuits before it.
+            // This one starts from the invariants and orders of the circuits before it, or from a senseless hint.
+            if circuit.latches().len() % 2 == 1 {
+                prepared.hint_latch_order(*player, &[2, 0, 2, 77]);
+            }
             let recheck = prepared.recheck(circuit, *player, &budget.with_work(work)).unwrap();
             for verdict in [verdict, recheck] {
                 if let Verdict::Violated(Violation::Trace(counterexample)) = &verdict {

@@ -232,3 +232,14 @@ fn a_goal_that_is_hard_for_bdds_does_not_hide_an_easy_one() {
     let (prepared, tight) = (Native::default().prepare(&spec).unwrap(), Budget::default().with_memory(1_000_000));
     assert_eq!(prepared.holds(&circuit, Player::Environment, &tight).unwrap(), Some(false));
 }
+
+#[test]
+fn goals_under_one_temporal_premise_share_it() {
+    let clients = 24;
+    let each = |text: fn(usize) -> String| (0..clients).map(text).collect::<Vec<_>>().join(" & ");
+    let (held, served) = (each(|k| format!("(r{k} & !g{k} -> X r{k})")), each(|k| format!("G (r{k} -> F g{k})")));
+    let nested = format!("!g1 -> (G !(g0 & g1) & (G ({held}) -> {served}))");
+    let spec = Spec::from_formula(&nested, names("r", clients), names("g", clients)).unwrap();
+    assert_eq!(check(&spec, &ring(clients, None), &Budget::default().with_work(300_000)), Verdict::Holds);
+    assert!(matches!(check(&spec, &ring(clients, Some(7)), &Budget::default()), Verdict::Violated(_)));
+}

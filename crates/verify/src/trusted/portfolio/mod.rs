@@ -62,6 +62,13 @@ pub struct Hints {
     orders: [Vec<Origin>; MEMBERS.len()],
 }
 
+impl Hints {
+    /// Has the members start from this order of the circuit's latches.
+    pub fn set_latch_order(&mut self, latches: &[usize]) {
+        self.orders.fill(latches.iter().map(|&latch| Origin::Latch(latch as u32)).collect());
+    }
+}
+
 /// A goal, and the inputs of a run of the circuit that reaches it.
 pub type Reached = (usize, Lasso);
 

@@ -16,18 +16,22 @@ pub struct Context {
     pub conditions: Conditions,
     /// The netlist's variables for the latches that `reachable` covers.
     pub latches: Vec<usize>,
+    /// The cut points whose definitions are among the invariants.
+    pub cut_points: Vec<usize>,
     pub reachable: Bdd,
     /// The next value of each of those latches, exact on the reachable states.
     pub next: Vec<(Var, Bdd)>,
 }
 
 impl Context {
-    /// Explores `latches` under `components`, whose monitors have the outputs `atoms`.
+    /// Explores `latches` under `components`, whose monitors have the outputs `atoms`. They read no other
+    /// signals than the `signal_gates`.
     pub fn explore(
         logic: &mut Logic<'_>,
         components: &[usize],
         atoms: &[usize],
         latches: &[usize],
+        signal_gates: &[usize],
         cluster_nodes: usize,
     ) -> Result<Self, Limit> {
         let manager = logic.manager.clone();
@@ -36,7 +40,9 @@ impl Context {
         let mut next = own.iter().map(|&latch| logic.latch(latch)).collect::<Result<Vec<_>, _>>()?;
         let mut conditions = logic.conditions(atoms)?;
         next.extend(monitors.iter().map(|&latch| logic.latch(latch)).collect::<Result<Vec<_>, _>>()?);
+        let (cut_points, definitions) = logic.definitions(signal_gates);
         let invariants = clustered(&conditions.invariants, cluster_nodes)?;
+        let definitions = clustered(&definitions, cluster_nodes)?;
         let bits: Vec<(Var, Var)> = next.iter().map(|&(now, _)| (now, logic.primed(now))).collect();
         let mut updates = Vec::new();
         for (&(_, primed), (_, function)) in bits.iter().zip(&next) {
@@ -44,8 +50,12 @@ impl Context {
         }
         updates.sort_by_cached_key(|&(primed, _)| manager.level(primed));
         let updates = clustered(&Vec::from_iter(updates.into_iter().map(|(_, update)| update)), cluster_nodes)?;
-        let present = logic.inputs().map(|(_, var)| var).chain(bits.iter().map(|bit| bit.0));
-        let forward = Relation::new(&manager, [&invariants[..], &updates].concat(), present);
+        let present = logic.transient().chain(bits.iter().map(|bit| bit.0));
+        let forward = Relation::new(
+            &manager,
+            [&invariants[..], &Vec::from_iter(definitions.iter().rev().cloned()), &updates].concat(),
+            present,
+        );
         let unprime = manager.substitution(bits.iter().map(|&(now, primed)| (primed, manager.literal(now, true))));
 
         let mut reachable = manager.cube(next.iter().map(|(var, _)| (*var, false)));
@@ -58,16 +68,17 @@ impl Context {
         for (_, function) in &mut next {
             *function = simplified(function, &reachable)?;
         }
-        // Within the reachable states, the invariants together are often smaller than any one of them outside.
+        // Within the reachable states, the invariants together are often smaller than any one of them outside. The
+        // definitions are not.
         let mut parts = invariants.iter().peekable();
         let mut joint = if parts.peek().is_some() { reachable.clone() } else { manager.constant(true) };
         while let Some(part) = parts.next_if(|_| joint.node_count() <= JOINT_NODES) {
             joint = joint.and(part)?;
         }
         conditions.invariants = vec![simplified(&joint, &reachable)?];
-        for part in parts {
+        for part in parts.chain(&definitions) {
             conditions.invariants.push(simplified(part, &reachable)?);
         }
-        Ok(Self { components: components.to_vec(), conditions, latches: latches.to_vec(), reachable, next })
+        Ok(Self { components: components.to_vec(), conditions, latches: latches.to_vec(), cut_points, reachable, next })
     }
 }

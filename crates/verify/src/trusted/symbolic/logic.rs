@@ -3,6 +3,8 @@
 //! Variables are made as a depth-first walk meets them, each right below the one that the walk has last seen (Fujii,
 //! Ootomo and Hori, 1993). That interleaves the variables of functions that read the same signals.
 
+use std::collections::VecDeque;
+
 use latchwork_aiger::Lit;
 use latchwork_bdd::{Bdd, Manager, Var};
 use latchwork_budget::{Budget, Limit};
@@ -21,6 +23,10 @@ pub struct Logic<'a> {
     functions: Vec<Option<(Bdd, Option<Var>)>>,
     /// For the inputs and latches, by the netlist's variables.
     vars: Vec<Option<Var>>,
+    /// For each gate that is a cut point, the variable that stands for it, and that the two are equal.
+    definitions: FxHashMap<usize, (Var, Bdd)>,
+    /// The nodes from which the gate of a signal becomes a cut point.
+    cut_nodes: usize,
     /// For latches, the variable of their value in the next step.
     primed: FxHashMap<Var, Var>,
     last_seen: Option<Var>,
@@ -40,19 +46,39 @@ pub struct Conditions {
 }
 
 impl<'a> Logic<'a> {
-    pub fn new(composition: &'a Composition, order: &[Origin], budget: &Budget) -> Self {
+    pub fn new(composition: &'a Composition, order: &[Origin], cut_nodes: usize, budget: &Budget) -> Self {
         let (manager, netlist) = (Manager::new(budget), &composition.netlist);
         let spare = manager.add_variable();
-        let (mut functions, mut vars) = (vec![None; netlist.var_count()], vec![None; netlist.first_gate()]);
+        let (mut functions, vars) = (vec![None; netlist.var_count()], vec![None; netlist.first_gate()]);
         functions[0] = Some((manager.constant(false), None));
+        let (definitions, primed) = Default::default();
+        let mut logic =
+            Self { manager, composition, functions, vars, definitions, cut_nodes, primed, last_seen: None, spare };
         if !order.is_empty() {
-            let by_origin: FxHashMap<&Origin, usize> = composition.origins.iter().zip(1..).collect();
-            order
-                .iter()
-                .filter_map(|origin| by_origin.get(origin))
-                .for_each(|&var| vars[var] = Some(manager.add_variable()));
+            logic.place(order);
         }
-        Self { manager, composition, functions, vars, primed: FxHashMap::default(), last_seen: None, spare }
+        logic
+    }
+
+    /// Makes the variables of `order`. An input that it lacks goes below the latch whose next value reads it most directly.
+    fn place(&mut self, order: &[Origin]) {
+        let Composition { netlist, origins, .. } = self.composition;
+        let by_origin: FxHashMap<&Origin, usize> = origins.iter().zip(1..).collect();
+        let mut queue = VecDeque::new();
+        for &var in order.iter().filter_map(|origin| by_origin.get(origin)) {
+            let own = *self.vars[var].get_or_insert_with(|| self.manager.add_variable());
+            queue.extend(netlist.operands(var).iter().map(|next| (next.var(), own)));
+        }
+        let mut is_seen = vec![false; netlist.var_count()];
+        while let Some((var, latch)) = queue.pop_front() {
+            if std::mem::replace(&mut is_seen[var], true) {
+                continue;
+            } else if var >= netlist.first_gate() {
+                queue.extend(netlist.operands(var).iter().map(|operand| (operand.var(), latch)));
+            } else if (1..netlist.first_latch()).contains(&var) {
+                self.vars[var].get_or_insert_with(|| self.manager.add_variable_after(latch));
+            }
+        }
     }
 
     /// The inputs that have a variable so far, by their index.
@@ -61,6 +87,17 @@ impl<'a> Logic<'a> {
             .iter()
             .enumerate()
             .filter_map(|(index, var)| Some((index, (*var)?)))
+    }
+
+    /// The variables that are chosen anew in each step: inputs and cut points.
+    pub fn transient(&self) -> impl Iterator<Item = Var> {
+        self.inputs().map(|(_, var)| var).chain(self.definitions.values().map(|(var, _)| *var))
+    }
+
+    /// The cut points among some `gates`, each with its definition. The last gate comes first, which is the order in which
+    /// a step backwards has to substitute them.
+    pub fn definitions(&self, gates: &[usize]) -> (Vec<usize>, Vec<Bdd>) {
+        gates.iter().rev().filter_map(|gate| Some((*gate, self.definitions.get(gate)?.1.clone()))).unzip()
     }
 
     /// The place in the order of an input or latch of the netlist, if it has one yet.
@@ -81,11 +118,30 @@ impl<'a> Logic<'a> {
                 self.manager.add_variable_beside(input)
             }
             [source] if let Some(&Some(latch)) = self.vars.get(source.var()) => self.manager.add_variable_after(latch),
-            _ => {
-                self.last_seen.map_or_else(|| self.manager.add_variable(), |last| self.manager.add_variable_after(last))
-            }
+            _ => self.after_last_seen(),
         };
         *self.vars[var].insert(new)
+    }
+
+    /// The function of a gate whose `operands` have theirs. A signal with a large one becomes a cut point, so that its
+    /// function is in the transition relation once, and not in every latch and condition that reads it.
+    fn gate(&mut self, var: usize, operands: Vec<Lit>) -> Result<Bdd, Limit> {
+        let function = self.manager.all(operands.into_iter().filter_map(|operand| self.known(operand)))?;
+        if !self.is_signal(var) || function.node_count() < self.cut_nodes {
+            return Ok(function);
+        }
+        let own = self.after_last_seen();
+        let literal = self.manager.literal(own, true);
+        self.definitions.insert(var, (own, literal.iff(&function)?));
+        Ok(literal)
+    }
+
+    fn after_last_seen(&self) -> Var {
+        self.last_seen.map_or_else(|| self.manager.add_variable(), |last| self.manager.add_variable_after(last))
+    }
+
+    fn is_signal(&self, var: usize) -> bool {
+        self.composition.signal_gates.binary_search(&var).is_ok()
     }
 
     /// Whether a latch of the netlist belongs to a monitor.
@@ -134,7 +190,7 @@ impl<'a> Logic<'a> {
                 let (known, missing): (Vec<Lit>, Vec<Lit>) =
                     operands.iter().partition(|lit| self.functions[lit.var()].is_some());
                 if missing.is_empty() {
-                    let function = self.manager.all(known.into_iter().filter_map(|operand| self.known(operand)))?;
+                    let function = self.gate(var, known)?;
                     self.functions[var] = Some((function, self.last_seen));
                 } else {
                     // Operands that have variables are walked first, so that new variables get their places by them.
@@ -159,7 +215,7 @@ impl<'a> Logic<'a> {
         let netlist = &self.composition.netlist;
         let inner = |lit: Lit| {
             let gate = lit.var().checked_sub(netlist.first_gate())?;
-            (!lit.is_negated() && self.functions[lit.var()].is_none()).then_some(gate)
+            (!lit.is_negated() && self.functions[lit.var()].is_none() && !self.is_signal(lit.var())).then_some(gate)
         };
         // A gate has its newer operand first.
         let (mut last, mut operands) = (gate, Vec::new());

@@ -10,6 +10,7 @@ mod logic;
 mod product;
 mod relation;
 
+use latchwork_aiger::Lit;
 use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Lasso, Signal};
 
@@ -45,7 +46,7 @@ impl<'a> Symbolic<'a> {
         thresholds: &Thresholds,
         budget: &Budget,
     ) -> Self {
-        let logic = Logic::new(composition, order, budget);
+        let logic = Logic::new(composition, order, thresholds.cut_nodes, budget);
         let (preset, cluster_nodes) = (logic.manager.variable_count(), thresholds.cluster_nodes);
         Self {
             composition,
@@ -88,15 +89,18 @@ impl<'a> Symbolic<'a> {
             let (common, own): (Vec<usize>, Vec<usize>) = latches_of(components).into_iter().partition(|latch| {
                 matches!(composition.origins[latch - 1], Origin::Latch(_)) || of_shared.binary_search(latch).is_ok()
             });
+            let gates = Vec::from_iter(
+                composition.signal_gates.iter().copied().filter(|&var| self.cone.contains(Lit::from_var(var))),
+            );
             budget.spend(10 + self.cone.vars.len() as u64 / 16)?;
 
             let covers = |old: &Context| common.iter().all(|latch| old.latches.binary_search(latch).is_ok());
             let context = match self.context.take().filter(|old| old.components == shared && covers(old)) {
                 Some(old) => old,
-                None => Context::explore(&mut self.logic, shared, &atoms(shared), &common, self.cluster_nodes)?,
+                None => Context::explore(&mut self.logic, shared, &atoms(shared), &common, &gates, self.cluster_nodes)?,
             };
             let context = self.context.insert(context);
-            let mut product = Product::new(&mut self.logic, context, &atoms(focus), &own, self.cluster_nodes)?;
+            let mut product = Product::new(&mut self.logic, context, &atoms(focus), &own, &gates, self.cluster_nodes)?;
             self.found = product.has_fair_run()?.then_some(product);
             Ok(self.found.is_some())
         })

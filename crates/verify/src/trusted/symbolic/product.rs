@@ -43,12 +43,14 @@ pub struct Product {
 }
 
 impl Product {
-    /// The product of `context` with the monitor that has the outputs `atoms` and, beyond the context, `latches`.
+    /// The product of `context` with the monitor that has the outputs `atoms` and, beyond the context, `latches`. It
+    /// reads no other signals than the `signal_gates`.
     pub fn new(
         logic: &mut Logic<'_>,
         context: &Context,
         atoms: &[usize],
         latches: &[usize],
+        signal_gates: &[usize],
         cluster_nodes: usize,
     ) -> Result<Self, Limit> {
         let (manager, focus, mut next) = (logic.manager.clone(), logic.conditions(atoms)?, context.next.clone());
@@ -66,10 +68,12 @@ impl Product {
             allowed = allowed.and(&has_happened)?;
         }
 
-        let own = focus.invariants.iter().map(|part| simplified(part, &reachable));
+        let new = signal_gates.iter().filter(|gate| !context.cut_points.contains(gate));
+        let (_, definitions) = logic.definitions(&Vec::from_iter(new.copied()));
+        let own = focus.invariants.iter().chain(&definitions).map(|part| simplified(part, &reachable));
         let mut parts = clustered(&own.collect::<Result<Vec<_>, _>>()?, cluster_nodes)?;
         parts.extend(shared.invariants.iter().cloned());
-        let invariants = Relation::new(&manager, parts, logic.inputs().map(|(_, var)| var));
+        let invariants = Relation::new(&manager, parts, logic.transient());
 
         let condition = |steps: &Bdd, excuse| Condition { steps: steps.clone(), excuse, rings: Vec::new() };
         let mut conditions =
