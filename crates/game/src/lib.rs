@@ -65,7 +65,17 @@ pub fn winner(spec: &Spec, budget: &Budget) -> Result<Player, Limit> {
 /// The circuit has no names: its inputs are `spec.reads(player)` and its outputs `spec.drives(player)`. It is Moore
 /// if the player moves first.
 pub fn solve(spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<(Player, Circuit), Limit> {
-    started(budget, |budget| pipeline::synthesize(spec, wanted, budget))
+    solve_and_report(spec, wanted, budget, |_| ())
+}
+
+/// Like [`solve`], and calls `on_solved` with the winner before it builds the circuit.
+pub fn solve_and_report(
+    spec: &Spec,
+    wanted: Wanted,
+    budget: &Budget,
+    on_solved: impl FnOnce(Player),
+) -> Result<(Player, Circuit), Limit> {
+    started(budget, |budget| pipeline::synthesize(spec, wanted, budget, on_solved))
 }
 
 /// A controller for `spec` that is not [vacuous](Conflict::Vacuous), if the game finds one.

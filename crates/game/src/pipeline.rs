@@ -15,6 +15,8 @@ use crate::translate::{StepMemory, Translation, order, unrolled};
 
 /// The events that get phases of their own.
 const PHASE_EVENTS: usize = 4;
+/// A game of this many phases is also played with a latch for each event, since remembering the phase takes many gates.
+const MANY_PHASES: usize = 4;
 /// The work that a translation may take if there is another to fall back on.
 const TRIAL_WORK: u64 = 1_200;
 /// A formula is translated again in the other way, for a smaller circuit, if the first way took less work than this.
@@ -22,6 +24,8 @@ const CHEAP_WORK: u64 = 50_000;
 
 /// The work for finding a smaller circuit than the first. It is only tried if all work so far is less than half of this.
 const VARIANTS_WORK: u64 = 400_000;
+/// The variants of a larger first circuit are mostly larger still.
+const VARIANTS_SIZE: usize = 200;
 
 /// A specification's formula, with what all its translations have in common.
 pub(crate) struct Translator {
@@ -44,36 +48,54 @@ impl Translator {
         Ok(Self { order, step_memories: StepMemory::ranked(&formula), formula })
     }
 
-    fn translated(&self, step_memory: StepMemory, work: u64, budget: &Budget) -> Result<(Translation, Term), Limit> {
+    fn translated(
+        &self,
+        step_memory: StepMemory,
+        events: usize,
+        work: u64,
+        budget: &Budget,
+    ) -> Result<(Translation, Term), Limit> {
         let mut translation = Translation::new(&self.order, step_memory, budget);
         let manager = translation.arena.manager.clone();
         let condition =
-            manager.with_budget(&budget.with_work(work), || translation.condition(&self.formula, PHASE_EVENTS))?;
+            manager.with_budget(&budget.with_work(work), || translation.condition(&self.formula, events))?;
         Ok((translation, condition))
     }
 
     /// The translation with the fewest latches, and its winning condition.
     pub fn best(&self, budget: &Budget) -> Result<(Translation, Term), Limit> {
-        let plain = self.translated(StepMemory::Signals, u64::MAX, budget)?;
+        let plain = self.translated(StepMemory::Signals, PHASE_EVENTS, u64::MAX, budget)?;
         let other = (self.step_memories[0] == StepMemory::Obligations)
-            .then(|| self.translated(StepMemory::Obligations, TRIAL_WORK, budget).ok());
+            .then(|| self.translated(StepMemory::Obligations, PHASE_EVENTS, TRIAL_WORK, budget).ok());
         Ok(other.flatten().filter(|other| other.0.arena.latches.len() < plain.0.arena.latches.len()).unwrap_or(plain))
     }
 }
 
 /// The winner of `spec`, and the smallest of the circuits that were built for it.
-pub(crate) fn synthesize(spec: &Spec, wanted: Wanted, budget: &Budget) -> Result<(Player, Circuit), Limit> {
+pub(crate) fn synthesize(
+    spec: &Spec,
+    wanted: Wanted,
+    budget: &Budget,
+    on_solved: impl FnOnce(Player),
+) -> Result<(Player, Circuit), Limit> {
     let translator = Translator::new(spec, budget)?;
     let mut solved = SolvedGame::new(spec, translator.best(budget)?, u64::MAX)?;
-    let best = solved.circuit(spec, wanted, budget)?;
-    let other = translator.step_memories.iter().find(|&&other| other != solved.translation.step_memory);
-    let is_worthwhile = wanted == Wanted::Smallest && best.size() > 1 && budget.spent() < CHEAP_WORK;
-    let second = other.filter(|_| is_worthwhile).and_then(|&step_memory| {
+    on_solved(solved.winner());
+    let has_many_phases = solved.phases.phases.len() >= MANY_PHASES && budget.spent() < CHEAP_WORK / 4;
+    let (step_memory, mut best) = (solved.translation.step_memory, solved.circuit(spec, wanted, budget)?);
+    let other = translator.step_memories.iter().find(|&&other| other != step_memory && budget.spent() < CHEAP_WORK);
+    let others =
+        other.map(|&other| (other, PHASE_EVENTS)).into_iter().chain(has_many_phases.then_some((step_memory, 0)));
+    for (step_memory, events) in others.filter(|_| wanted == Wanted::Smallest) {
         let budget = budget.portion(0.15);
-        let translated = translator.translated(step_memory, TRIAL_WORK, &budget).ok()?;
-        SolvedGame::new(spec, translated, CHEAP_WORK / 4).ok()?.circuit(spec, wanted, &budget).ok()
-    });
-    Ok((solved.winner(), second.filter(|second| second.size() < best.size()).unwrap_or(best)))
+        let circuit = || {
+            let translated = translator.translated(step_memory, events, TRIAL_WORK, &budget)?;
+            SolvedGame::new(spec, translated, CHEAP_WORK / 4)?.circuit(spec, wanted, &budget)
+        };
+        let circuit = (best.size() > 1).then(circuit).and_then(Result::ok);
+        best = circuit.filter(|circuit| circuit.size() < best.size()).unwrap_or(best);
+    }
+    Ok((solved.winner(), best))
 }
 
 pub(crate) struct SolvedGame {
@@ -111,7 +133,10 @@ impl SolvedGame {
             [winner.opponent(), winner].map(|player| driven(spec, &self.translation, player));
         let ports = Ports { reads: read_variables, drives: driven_variables, moore: spec.moves_first(winner) };
         let mut best = first_circuit(&self.game, &ports, &self.phases, wanted, budget)?;
-        if wanted == Wanted::Smallest && best.size() > 0 && budget.spent() < VARIANTS_WORK / 2 {
+        if wanted == Wanted::Smallest
+            && (1..=VARIANTS_SIZE).contains(&best.size())
+            && budget.spent() < VARIANTS_WORK / 2
+        {
             let (manager, budget) = (self.game.manager.clone(), budget.portion(0.3).with_work(VARIANTS_WORK));
             let variant = manager.with_budget(&budget, || self.smallest_variant(&ports, &budget));
             best = variant.ok().filter(|variant| variant.size() <= best.size()).unwrap_or(best);

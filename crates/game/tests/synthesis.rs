@@ -71,6 +71,36 @@ fn specs() -> impl Strategy<Value = Spec> {
         .prop_map(|(inputs, moore, parts)| spec_of(inputs, moore, parts))
 }
 
+/// Formulas that get a monitor of residuals, each to be tracked by the last signal.
+fn wide_specs() -> impl Strategy<Value = Spec> {
+    let operands = |count| collection::vec((formulas(SIGNALS - 1, 1), formulas(SIGNALS - 1, 0), 0..3u8), count);
+    let apply = |a: Formula, b: Formula, op: u8| match op {
+        0 => a.until(b),
+        1 => a.weak_until(b),
+        _ => (a | b).globally(),
+    };
+    let nested = (operands(5..7), 0..2u8).prop_map(move |(all, op)| {
+        all.iter().skip(1).fold(all[0].0.clone(), |left, (right, ..)| apply(left, right.clone(), op))
+    });
+    let disjunction =
+        operands(4..6).prop_map(move |all| Formula::any(all.into_iter().map(|(a, b, op)| apply(a, b, op))));
+    let formula =
+        prop_oneof![nested.clone(), nested.prop_map(Formula::globally), disjunction.prop_map(Formula::globally)];
+    (formula, 2..SIGNALS as usize, any::<bool>()).prop_map(|(formula, inputs, moore)| {
+        let tracked = formula.iff(Formula::atom(Signal(SIGNALS - 1)).finally().globally());
+        spec_of(inputs, moore, Parts::new([], [tracked]))
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn the_checker_accepts_the_witness_for_a_wide_formula(spec in wide_specs()) {
+        proved(&spec);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(1000))]
 
@@ -135,6 +165,35 @@ fn signals_and_acceptance_sets_have_no_fixed_limit() {
     let formula = format!("({}) <-> G F done", joined(" & ", 140, |at| format!("G F p{at}")));
     let spec = Spec::from_formula(&formula, names("p", 140), ["done"]).unwrap();
     assert_eq!(winner(&spec, &Budget::default()), Ok(Player::System));
+}
+
+/// The latches and the size of the first circuit that tracks `formula`, with little work.
+fn tracking(formula: &str, inputs: Vec<String>) -> (usize, usize) {
+    let spec = Spec::from_formula(&format!("({formula}) <-> G F done"), inputs, ["done"]).unwrap();
+    let (player, circuit) = solve(&spec, Wanted::First, &Budget::default().with_work(400_000)).unwrap();
+    let verdict = Native::default().prepare(&spec).unwrap().check(&circuit, player, &Budget::default()).unwrap();
+    assert_eq!((player, verdict), (Player::System, Verdict::Holds));
+    (circuit.latches().len(), circuit.size())
+}
+
+#[test]
+fn nested_untils_and_wide_disjunctions_take_few_latches() {
+    let nested = (1..11).fold("p0".to_owned(), |left, at| format!("({left}) U p{at}"));
+    assert_eq!(tracking(&nested, names("p", 11)).0, 11);
+    let disjunction = joined(" | ", 6, |at| format!("a{at} U b{at}"));
+    assert!(tracking(&format!("G ({disjunction})"), [names("a", 6), names("b", 6)].concat()).0 <= 8);
+}
+
+#[test]
+fn many_events_take_a_latch_each() {
+    let formula = format!("({}) <-> G F done", joined(" & ", 7, |at| format!("F p{at} | G p{}", at + 1)));
+    assert!(proved(&Spec::from_formula(&formula, names("p", 8), ["done"]).unwrap()).1.size() <= 60);
+}
+
+#[test]
+fn a_chain_of_monitors_shares_its_gates() {
+    let chain = (0..39).rev().fold("F p39".to_owned(), |rest, at| format!("F (p{at} & {rest})"));
+    assert!(tracking(&chain, names("p", 40)).1 <= 8 * 40);
 }
 
 #[test]

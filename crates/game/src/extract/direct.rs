@@ -6,7 +6,7 @@
 use latchwork_aiger::{Builder, Circuit, Lit, Reset};
 use latchwork_bdd::{Bdd, Var};
 use latchwork_budget::Limit;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::{Cover, Cube, Literal};
 use super::interval::Interval;
@@ -19,22 +19,28 @@ const REGISTER_PRICE: usize = 4;
 const LITERALS_PER_NODE: usize = 6;
 /// Beyond this size, the steps that can occur are too costly a way to simplify the memory's functions.
 const MAX_CARE_NODES: usize = 1_500;
+/// A monitor's next value is offered to other monitors if it depends on at least this many variables.
+const MIN_DIVISOR_SUPPORT: usize = 4;
 /// The work for finding the states that any way of keeping to the strategy reaches.
 const REACH_WORK: u64 = 15_000;
 
-struct Netlist<'a> {
+struct CoverBuilder<'a> {
     builder: Builder,
     lits: FxHashMap<Var, Lit>,
+    /// A latch for every register, in the order of their variables. That order also suits the checker's diagrams.
+    latches: FxHashMap<Var, Lit>,
     /// The registers that are read, in the order of their first use.
     registers: Vec<Var>,
+    /// The gates for the monitors' next values.
+    monitors: FxHashMap<Bdd, Lit>,
     strategy: &'a Strategy,
 }
 
-impl Netlist<'_> {
+impl CoverBuilder<'_> {
     fn lit(&mut self, (variable, value): Literal) -> Lit {
         let lit = self.lits.entry(variable).or_insert_with(|| {
             self.registers.push(variable);
-            self.builder.latch(Reset::Zero)
+            self.latches[&variable]
         });
         lit.negated_if(!value)
     }
@@ -55,6 +61,30 @@ impl Netlist<'_> {
         };
         let function = manager.any(cubes.iter().map(|cube| manager.cube(cube.iter().copied())))?;
         Ok((self.factored(cubes).negated_if(negated), if negated { !function } else { function }))
+    }
+
+    /// Gates for the next value of a monitor. They read the widest of the `others` that depends on fewer variables, all of
+    /// them its own. Otherwise a chain of n monitors would take n² gates.
+    fn monitor(&mut self, next: &Bdd, others: &[(&Bdd, FxHashSet<Var>)]) -> Result<Lit, Limit> {
+        if let Some(&lit) = self.monitors.get(next) {
+            return Ok(lit);
+        }
+        let (manager, own) = (next.manager(), FxHashSet::from_iter(next.support()));
+        let mut wanted = Interval { on: next.clone(), off: !next };
+        let divisors = others.iter().filter(|(_, support)| support.len() < own.len() && support.is_subset(&own));
+        if let Some((divisor, _)) = divisors.max_by_key(|(_, support)| support.len()) {
+            let variable = manager.add_variable_at(0);
+            let mut divided = Interval::of(next, &manager.literal(variable, true).iff(divisor)?)?;
+            divided.forget_most(&divisor.support())?;
+            if divided.support().len() + 1 < own.len() {
+                let lit = self.monitor(divisor, others)?;
+                self.lits.insert(variable, lit);
+                wanted = divided;
+            }
+        }
+        let lit = self.add(&wanted)?.0;
+        self.monitors.insert(next.clone(), lit);
+        Ok(lit)
     }
 
     /// The disjunction of `cubes`, with the most frequent literals taken out as factors.
@@ -99,9 +129,14 @@ impl Netlist<'_> {
 
 /// A circuit that keeps to `strategy`, and the strategy that allows nothing else.
 fn built(strategy: &Strategy, ports: &Ports) -> Result<(Circuit, Strategy), Limit> {
-    let (manager, builder) = (strategy.manager(), Builder::new(ports.reads.len()));
+    let (manager, mut builder) = (strategy.manager(), Builder::new(ports.reads.len()));
+    let memory = strategy.memory.iter().map(|register| register.now);
+    let mut registers = Vec::from_iter(strategy.monitors.iter().map(|&(latch, _)| latch).chain(memory));
+    registers.sort_by_cached_key(|&register| manager.level(register));
+    let latches = registers.into_iter().map(|register| (register, builder.latch(Reset::Zero))).collect();
     let lits = ports.reads.iter().enumerate().map(|(input, &variable)| (variable, builder.input(input))).collect();
-    let mut netlist = Netlist { builder, lits, registers: Vec::new(), strategy };
+    let mut netlist =
+        CoverBuilder { builder, lits, latches, registers: Vec::new(), monitors: FxHashMap::default(), strategy };
     let allowed = netlist.solve(&strategy.allowed, &strategy.states, &ports.drives)?;
     let nexts = Vec::from_iter(strategy.memory.iter().map(|register| register.next));
     let mut care = allowed.and(&strategy.open)?;
@@ -115,12 +150,14 @@ fn built(strategy: &Strategy, ports: &Ports) -> Result<(Circuit, Strategy), Limi
     }
     let update = netlist.solve(&strategy.update, &care, &nexts)?;
     let monitors = FxHashMap::from_iter(strategy.monitors.iter().map(|(latch, next)| (*latch, next)));
+    let supports = strategy.monitors.iter().map(|(_, next)| (next, FxHashSet::from_iter(next.support())));
+    let supports = Vec::from_iter(supports.filter(|(_, support)| support.len() >= MIN_DIVISOR_SUPPORT));
     let mut done = 0;
     while let Some(&variable) = netlist.registers.get(done) {
         done += 1;
         let next = match strategy.memory.iter().find(|register| register.now == variable) {
             Some(register) => netlist.lits[&register.next],
-            None => netlist.add(&Interval { on: monitors[&variable].clone(), off: !monitors[&variable] })?.0,
+            None => netlist.monitor(monitors[&variable], &supports)?,
         };
         netlist.builder.set_next(netlist.lits[&variable], next);
     }

@@ -133,7 +133,12 @@ impl<'a> Extractor<'a> {
     fn approach(&self, attractor: &Attractor) -> Result<Bdd, Limit> {
         let mut closer = self.game.manager.constant(false);
         for layer in &attractor.layers {
-            closer = closer.or(&self.game.leading_to(layer)?.without(layer)?)?;
+            let layer = Game::simplified(layer, &attractor.within)?;
+            closer = closer.or(&self.game.leading_to(&layer)?.without(&layer)?)?;
+            // Outside the subgame, the simplified layers have nothing in common, and their union can be exponential.
+            if closer.node_count() > attractor.within.edges.node_count() {
+                closer = closer.and(&attractor.within.edges)?;
+            }
         }
         let closer = closer.and(&attractor.passable)?.or(&attractor.target)?;
         if self.winner != self.game.first {

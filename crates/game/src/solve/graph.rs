@@ -10,8 +10,9 @@ use latchwork_spec::Player;
 use crate::allowance::Allowance;
 use crate::reach::reachable;
 
-/// The work for restricting a game to its reachable states.
+/// The work for restricting a game to its reachable states: at least, and for each pair of colours.
 const REACH_WORK: u64 = 9_000;
+const REACH_WORK_PER_PAIR: u64 = 40;
 
 pub(crate) struct Game {
     pub manager: Manager,
@@ -64,12 +65,14 @@ impl Game {
         Ok(Subgame { states: first_moves.exists(&self.first_signals)?, first_moves, edges })
     }
 
-    /// The part of a subgame that the start reaches, if that is quick to find and has a smaller BDD, or else all of it.
-    pub fn reachable_part(&self, subgame: Subgame, budget: &Budget) -> Result<Subgame, Limit> {
+    /// The part of a subgame that the start reaches, if that is quick to find and its BDD is not much larger, or else all
+    /// of it. The more `colours` there are, the more attractors gain from it.
+    pub fn reachable_part(&self, subgame: Subgame, colours: usize, budget: &Budget) -> Result<Subgame, Limit> {
         let reached =
             || subgame.edges.and(&reachable(&self.latches, &[], &subgame.edges, &self.manager.constant(true))?);
-        match Allowance::new(&self.manager, REACH_WORK, budget, 0.2).attempt(1, reached)? {
-            Some(edges) if edges.node_count() < subgame.edges.node_count() => self.subgame(edges),
+        let work = REACH_WORK.max(REACH_WORK_PER_PAIR * (colours as u64).pow(2));
+        match Allowance::new(&self.manager, work, budget, 0.2).attempt(1, reached)? {
+            Some(edges) if edges.node_count() < subgame.edges.node_count() * (2 + colours / 4) => self.subgame(edges),
             _ => Ok(subgame),
         }
     }
@@ -77,6 +80,12 @@ impl Game {
     /// The edges that lead to `states`.
     pub fn leading_to(&self, states: &Bdd) -> Result<Bdd, Limit> {
         states.compose(&self.next)
+    }
+
+    /// A set with a small diagram that has the same states of `subgame` as `states`.
+    pub fn simplified(states: &Bdd, subgame: &Subgame) -> Result<Bdd, Limit> {
+        let restricted = states.restrict(&subgame.states)?;
+        Ok(if restricted.node_count() < states.node_count() { restricted } else { states.clone() })
     }
 
     /// The attractor of `target`, and the subgame that is left without it.
@@ -127,7 +136,7 @@ impl Game {
             if states == within.states || start_only && has_start(&states) {
                 break self.manager.constant(true);
             }
-            edges = target.or(&self.leading_to(&states)?.and(passable)?)?;
+            edges = target.or(&self.leading_to(&Self::simplified(&states, within)?)?.and(passable)?)?;
         };
         let rest = within.edges.without(&conceded)?.without(&edges)?;
         Ok((attractor, if rest == within.edges { within.clone() } else { self.subgame(rest)? }))

@@ -14,6 +14,9 @@ use super::zielonka::{Dominion, Regions, Zielonka};
 use crate::translate::events::{as_event, events};
 use crate::translate::term::{Term, Terms};
 
+/// With more nodes than this in its edges, even a game of one colour is cut down to its reachable states.
+const LARGE_NODES: usize = 500;
+
 pub(crate) struct Phase {
     /// The edges on which no event happens.
     pub stays: Bdd,
@@ -103,8 +106,9 @@ impl Phases {
         }
         let Acceptance { colours, function } = Acceptance::of(terms, condition)?;
         tracing::debug!(colours = colours.len(), edges = rest.edges.node_count(), "solved the events");
-        if start_only && colours.len() > 2 && has_start(&rest.states) {
-            rest = game.reachable_part(rest, &terms.budget)?;
+        let is_large = colours.len() > 2 || !colours.is_empty() && rest.edges.node_count() > LARGE_NODES;
+        if start_only && is_large && has_start(&rest.states) {
+            rest = game.reachable_part(rest, colours.len(), &terms.budget)?;
         }
         let mut regions = Zielonka::new(game, colours).solve(rest, function, 0, start_only)?;
         regions.dominions.splice(..0, dominions);

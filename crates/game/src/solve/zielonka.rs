@@ -26,7 +26,7 @@ pub(crate) struct Dominion {
 }
 
 /// One of the things that the owner of a game has to do in turn: reach some colours, or win without them.
-pub(crate) struct Objective {
+pub(crate) struct Subgoal {
     pub attractor: Attractor,
     pub otherwise: Rc<Regions>,
 }
@@ -37,7 +37,7 @@ pub(crate) struct Regions {
     /// Who wins what is left without the dominions.
     pub owner: Player,
     pub rest: Subgame,
-    pub objectives: Vec<Objective>,
+    pub objectives: Vec<Subgoal>,
 }
 
 impl Regions {
@@ -93,7 +93,7 @@ impl<'a> Zielonka<'a> {
                     dominions.push(Dominion { player: owner.opponent(), core: Some(otherwise), attractor });
                     continue 'shrunk;
                 }
-                objectives.push(Objective { attractor, otherwise });
+                objectives.push(Subgoal { attractor, otherwise });
             }
             objectives.rotate_right(turn % children.len().max(1));
             debug_assert!(!start_only || rest.states.is_false() || has_start(&rest.states));

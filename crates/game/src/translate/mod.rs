@@ -10,6 +10,7 @@ mod import;
 mod monitor;
 mod normal;
 mod order;
+mod residual;
 pub(crate) mod term;
 
 use latchwork_budget::{Budget, Limit};

@@ -5,6 +5,7 @@
 //! fails if it breaks an obligation, or stays for ever among those that hold no `R`. Where these form a cycle
 //! longer than a loop, a breakpoint tells (Miyano and Hayashi, "Alternating finite automata on ω-words", 1984).
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use latchwork_bdd::Bdd;
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::translate::arena::Arena;
 use crate::translate::components::components;
+use crate::translate::residual::{self, Outputs};
 use crate::translate::term::{Root, Term, Terms};
 
 /// What is owed in the next step, each with the letters on which it is. Owing `false` is failing now.
@@ -52,17 +54,32 @@ impl Automaton {
 pub(crate) struct Monitors<'a> {
     arena: &'a mut Arena,
     unfolded: FxHashMap<Term, Demands>,
+    by_residuals: FxHashMap<Term, Option<Outputs>>,
 }
 
 impl<'a> Monitors<'a> {
     pub fn new(arena: &'a mut Arena) -> Self {
-        Self { arena, unfolded: FxHashMap::default() }
+        Self { arena, unfolded: FxHashMap::default(), by_residuals: FxHashMap::default() }
     }
 
     /// The condition under which all `parts` hold. None has a limit, or an `R` inside a `U`.
     pub fn conjunction(&mut self, terms: &mut Terms, parts: &[Term]) -> Result<Term, Limit> {
-        let (automaton, initial) = self.explore(terms, parts)?;
-        let (mut owed, mut conditions) = (vec![None; automaton.obligations.len()], Vec::new());
+        let (mut failures, mut conditions, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for &part in parts {
+            let outputs = match self.by_residuals.entry(part) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(entry) => entry.insert(residual::monitor(part, terms, self.arena)?).clone(),
+            };
+            let Some(Outputs { failure, progress }) = outputs else {
+                others.push(part);
+                continue;
+            };
+            let progress = terms.letter(progress);
+            conditions.push(terms.recurrence(progress)?);
+            failures.push(failure);
+        }
+        let (automaton, initial) = self.explore(terms, &others)?;
+        let mut owed = vec![None; automaton.obligations.len()];
         for members in components(&automaton.sources) {
             let progress = self.component(&automaton, &members, |member| member < initial, &mut owed)?;
             if !terms.class(automaton.obligations[members[0]]).release {
@@ -74,7 +91,8 @@ impl<'a> Monitors<'a> {
                 conditions.push(terms.recurrence(progress)?);
             }
         }
-        let failure = terms.letter(self.arena.manager.any(automaton.failures(&owed)?)?);
+        failures.extend(automaton.failures(&owed)?);
+        let failure = terms.letter(self.arena.manager.any(failures)?);
         conditions.push(!terms.eventually(failure)?);
         terms.all(conditions)
     }

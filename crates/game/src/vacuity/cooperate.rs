@@ -10,7 +10,7 @@ use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Formula, Signal};
 use latchwork_spec::{Player, Spec};
 
-use super::{Runs, Staying, conflict};
+use super::{RunGraph, Staying, conflict};
 use crate::Wanted;
 use crate::pipeline::{SolvedGame, Translator};
 use crate::translate::term::Term;
@@ -47,7 +47,7 @@ pub(crate) fn cooperative_controller(spec: &Spec, wanted: Wanted, budget: &Budge
 
 fn condition_of(duty: Duty, spec: &Spec, assumptions: &Formula, translation: &mut Translation) -> Result<Term, Limit> {
     let (met, manager) = (translation.condition(assumptions, 0)?, translation.arena.manager.clone());
-    let free = Runs::of_monitors(translation);
+    let free = RunGraph::of_monitors(translation);
     let live = free.satisfying(&translation.terms, met, &manager.constant(true))?;
     let staying = Staying::new(translation, &free, &live, spec.inputs().len())?;
     let (fatal, Staying { edges: staying, signals: [inputs, outputs] }) = (staying.fatal()?, staying);

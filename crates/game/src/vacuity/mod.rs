@@ -32,13 +32,13 @@ pub enum Conflict {
 }
 
 /// The runs of the monitors, alone or together with a controller.
-struct Runs {
+struct RunGraph {
     game: Game,
     /// Replaces the outputs by the controller's functions.
     outputs: Substitution,
 }
 
-impl Runs {
+impl RunGraph {
     /// The runs in which all signals are free.
     fn of_monitors(translation: &Translation) -> Self {
         let arena = &translation.arena;
@@ -133,7 +133,7 @@ struct Staying {
 }
 
 impl Staying {
-    fn new(translation: &Translation, free: &Runs, live: &Bdd, inputs: usize) -> Result<Self, Limit> {
+    fn new(translation: &Translation, free: &RunGraph, live: &Bdd, inputs: usize) -> Result<Self, Limit> {
         let arena = &translation.arena;
         let side =
             |is_input: bool| arena.signals.iter().filter(move |(signal, _)| (signal.index() < inputs) == is_input);
@@ -167,7 +167,7 @@ pub(crate) fn conflict(
     let mut translation = Translation::new(&signals, StepMemory::Signals, budget);
     let conditions = assumptions.iter().map(|formula| translation.condition(formula, 0));
     let conditions = conditions.collect::<Result<Vec<_>, _>>()?;
-    let (all, free) = (translation.terms.all(conditions.iter().copied())?, Runs::of_monitors(&translation));
+    let (all, free) = (translation.terms.all(conditions.iter().copied())?, RunGraph::of_monitors(&translation));
     let manager = &free.game.manager;
     let live = free.satisfying(&translation.terms, all, &manager.constant(true))?;
     if !has_start(&live) {
@@ -175,7 +175,7 @@ pub(crate) fn conflict(
         return Ok(Some(Conflict::Unsatisfiable(core)));
     }
     let Some((controller, cone)) = controller else { return Ok(None) };
-    let controlled = Runs::of_controller(&translation, controller, &cone)?;
+    let controlled = RunGraph::of_controller(&translation, controller, &cone)?;
     let fatal = Staying::new(&translation, &free, &live, controller.input_count())?.fatal()?;
     let blocked = controlled.blocked(&translation.terms, all, &live, &fatal)?;
     if blocked.is_false() {

@@ -6,14 +6,14 @@ use latchwork_budget::{Budget, Limit};
 use latchwork_ltl::{Formula, Signal};
 use rustc_hash::FxHashMap;
 
-use super::Runs;
+use super::RunGraph;
 use crate::translate::{StepMemory, Translation, order, unrolled};
 
 pub(crate) fn prefix_monitor(formula: &Formula, budget: &Budget) -> Result<(Vec<Signal>, Circuit), Limit> {
     let formula = unrolled(formula)?;
     let mut translation = Translation::new(&order(&formula, budget)?, StepMemory::Signals, budget);
     let condition = translation.condition(&formula, 0)?;
-    let (runs, arena) = (Runs::of_monitors(&translation), &translation.arena);
+    let (runs, arena) = (RunGraph::of_monitors(&translation), &translation.arena);
     let live = runs.satisfying(&translation.terms, condition, &arena.manager.constant(true))?;
     let stays_live = runs.game.leading_to(&live)?;
 
