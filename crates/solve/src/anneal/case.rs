@@ -8,12 +8,12 @@ use latchwork_ltl::{Formula, Lasso, Op};
 use latchwork_spec::{Player, Spec};
 use rand::Rng;
 
-use super::netlist::{Layout, Netlist};
-use super::objective::Objective;
+use super::netlist::{PatternNetlist, Pinout};
+use super::objective::Penalty;
 use super::pattern::Pattern;
-use super::runs::Runs;
+use super::runs::RunSet;
 use crate::cegis::Condition;
-use crate::rules::{Demanded, Policy, Reading};
+use crate::rules::{Demanded, Policy, Timing};
 
 /// Larger conditions take too long to evaluate.
 const MAX_NODES: usize = 3_000;
@@ -23,11 +23,11 @@ const MAX_BATCHES: usize = 6;
 /// The runs of a batch that counterexamples replace before another batch is begun.
 const REPLACED_RUNS: usize = 40;
 
-pub struct Case {
-    pub layout: Layout,
-    pub netlist: Netlist,
-    objective: Objective,
-    batches: Vec<Runs>,
+pub struct SmallCase {
+    pub layout: Pinout,
+    pub netlist: PatternNetlist,
+    objective: Penalty,
+    batches: Vec<RunSet>,
     reads: Range<usize>,
     drives: Range<usize>,
     /// Corrects stimuli so that they keep the assumptions, since a run that breaks them shows nothing. It reads the
@@ -61,16 +61,16 @@ fn assumed(spec: &Spec) -> Vec<Formula> {
 fn opponent(spec: &Spec, assumed: &Formula, budget: &Budget) -> Result<Circuit, Limit> {
     let (mut builder, inputs) = (Builder::new(spec.signals().len()), spec.inputs().len());
     let signals = Vec::from_iter((0..spec.signals().len()).map(|signal| builder.input(signal)));
-    let demanded = Demanded::new(spec, Player::Environment, [assumed], Reading::Safety, budget)?;
+    let demanded = Demanded::new(spec, Player::Environment, [assumed], Timing::Safety, budget)?;
     let corrected = demanded.embed(&mut builder, &signals[inputs..], &|input| Policy::Prefer(signals[input]));
     Ok(builder.finish(&corrected).cleaned())
 }
 
-impl Case {
+impl SmallCase {
     pub fn new(
         spec: &Spec,
         player: Player,
-        layout: Layout,
+        layout: Pinout,
         random: &mut impl Rng,
         budget: &Budget,
     ) -> Result<Self, Limit> {
@@ -82,8 +82,8 @@ impl Case {
         let reacts = opponent.as_ref().is_some_and(|circuit| {
             circuit.cone(circuit.outputs().iter().copied())[1..][drives.clone()].contains(&true)
         });
-        let objective = Objective::new(&condition, signals, if reacts { 0..signals } else { drives.clone() })
-            .ok_or(Limit::Memory)?;
+        let objective =
+            Penalty::new(&condition, signals, if reacts { 0..signals } else { drives.clone() }).ok_or(Limit::Memory)?;
         let (netlist, batches, words) = Default::default();
         let mut case = Self {
             layout,
@@ -105,7 +105,7 @@ impl Case {
     }
 
     fn add_batch(&mut self, stem: usize, cycle: usize, random: &mut impl Rng) {
-        self.batches.push(Runs::random(stem, cycle, self.reads.clone(), self.objective.columns(), random));
+        self.batches.push(RunSet::random(stem, cycle, self.reads.clone(), self.objective.columns(), random));
         self.refresh(self.batches.len() - 1);
     }
 
@@ -131,7 +131,7 @@ impl Case {
 
     /// Keeps a run on which a circuit has failed.
     pub fn add_counterexample(&mut self, run: &Lasso, random: &mut impl Rng) {
-        let has_room = |runs: &Runs| runs.fits(run) && runs.replaced < REPLACED_RUNS;
+        let has_room = |runs: &RunSet| runs.fits(run) && runs.replaced < REPLACED_RUNS;
         if !self.batches.iter().any(has_room) && self.batches.len() < MAX_BATCHES && run.steps() <= MAX_STEPS {
             let steps = self.batches[0].steps.max(run.steps() * 3 / 2 + 2);
             let cycle = (steps / 2).next_multiple_of(self.layout.cells);
@@ -149,7 +149,7 @@ impl Case {
         let (runs, width, first_output) = (&mut self.batches[batch], self.reads.len(), self.drives.start);
         let (steps, columns) = (runs.steps, &mut runs.columns);
         self.netlist.reset(&mut self.words);
-        let mark = |netlist: &Netlist, words: &mut [u64], step: usize| {
+        let mark = |netlist: &PatternNetlist, words: &mut [u64], step: usize| {
             runs.loops.iter().filter(|&&(start, _)| start == step).for_each(|&(_, lanes)| netlist.mark(words, lanes));
         };
         if let Some(opponent) = self.opponent.as_ref().filter(|_| self.reacts) {

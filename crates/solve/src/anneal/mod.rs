@@ -17,9 +17,9 @@ use latchwork_verify::Violation;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-pub(crate) use self::case::Case;
+pub(crate) use self::case::SmallCase;
 use self::mutate::Mutator;
-pub(crate) use self::netlist::{Layout, Netlist};
+pub(crate) use self::netlist::{PatternNetlist, Pinout};
 pub(crate) use self::pattern::{Copies, Pattern, Tap, Wire};
 use crate::{Error, Outcome};
 
@@ -44,7 +44,7 @@ pub(crate) struct Weights {
 }
 
 pub(crate) struct Annealer {
-    pub cases: Vec<Case>,
+    pub cases: Vec<SmallCase>,
     pub random: ChaCha8Rng,
     /// The smallest pattern that is proved for all cases, with its size.
     pub best: Option<(Pattern, f32)>,

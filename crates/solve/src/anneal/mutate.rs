@@ -6,7 +6,7 @@
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-use super::pattern::{Copies, Node, Pattern, Place, Tap, Wire};
+use super::pattern::{Copies, Node, Pattern, RelativeCell, Tap, Wire};
 
 pub struct Mutator<'a, R> {
     pub pattern: &'a mut Pattern,
@@ -74,7 +74,9 @@ impl<R: Rng> Mutator<'_, R> {
     fn reassociate(&mut self, node: usize) {
         let Node::Gate(outer) = self.pattern.nodes[node] else { return };
         let [inner, c] = self.shuffled(outer);
-        if let (Node::Gate(operands), Place::Own) = (self.pattern.nodes[inner.tap.node as usize], inner.tap.place) {
+        if let (Node::Gate(operands), RelativeCell::Own) =
+            (self.pattern.nodes[inner.tap.node as usize], inner.tap.place)
+        {
             let [a, b] = self.shuffled(operands);
             let operands = match inner.tap.negated {
                 false => [self.and(a, c), b],
@@ -124,7 +126,7 @@ impl<R: Rng> Mutator<'_, R> {
             }),
             kind @ 8..11 => {
                 let own = Tap::own(self.pattern.nodes.len());
-                let previous = Wire { tap: own.at(Place::Previous), end: own.at(Place::Last) };
+                let previous = Wire { tap: own.at(RelativeCell::Previous), end: own.at(RelativeCell::Last) };
                 self.push(Node::Latch([previous], Copies::Token));
                 if kind == 10 {
                     let next = self.mux(a, previous, own.into());
@@ -135,9 +137,9 @@ impl<R: Rng> Mutator<'_, R> {
             kind => {
                 let term = if kind == 11 { !self.and(a, b) } else { a };
                 let own = Tap::own(self.pattern.nodes.len());
-                let earlier = Wire { tap: own.at(Place::Previous), end: Wire::TRUE.tap };
+                let earlier = Wire { tap: own.at(RelativeCell::Previous), end: Wire::TRUE.tap };
                 self.and(earlier, term);
-                if self.random.random_ratio(1, 3) { earlier } else { own.at(Place::Last).into() }
+                if self.random.random_ratio(1, 3) { earlier } else { own.at(RelativeCell::Last).into() }
             }
         };
         wire.negated_if(self.random.random())
@@ -154,14 +156,14 @@ impl<R: Rng> Mutator<'_, R> {
     }
 
     fn placed(&mut self, tap: Tap) -> Wire {
-        use Place::{First, Last, Next, Own, Previous};
+        use RelativeCell::{First, Last, Next, Own, Previous};
         let tap = tap.at([Own, First, Last, Last, Previous, Previous, Previous, Next][self.random.random_range(0..8)]);
         if Wire::from(tap).has_end() { Wire { tap, end: self.end(tap) } } else { tap.into() }
     }
 
     /// What stands for the missing neighbour of `tap`: the other end of a ring, a constant, or anything.
     fn end(&mut self, tap: Tap) -> Tap {
-        let far = if tap.place == Place::Previous { Place::Last } else { Place::First };
+        let far = if tap.place == RelativeCell::Previous { RelativeCell::Last } else { RelativeCell::First };
         match self.random.random_range(0..6) {
             0 | 1 => tap.at(far),
             2 | 3 => Tap::own(0).negated_if(self.random.random()),

@@ -2,11 +2,11 @@
 
 use latchwork_aiger::{Builder, Circuit, Lit, Reset};
 
-use super::pattern::{Copies, Node, Pattern, Place, Wire};
+use super::pattern::{Copies, Node, Pattern, RelativeCell, Wire};
 
 /// Where the buses of a pattern are among the signals of a circuit.
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct Pinout {
     pub cells: usize,
     pub inputs: usize,
     /// For each input bus, its literal in each cell, or the one literal that all cells share.
@@ -16,7 +16,7 @@ pub struct Layout {
     pub moore: bool,
 }
 
-impl Layout {
+impl Pinout {
     /// One cell, in which each signal is a bus.
     pub fn plain(inputs: usize, outputs: usize, moore: bool) -> Self {
         let input_buses = (1..=inputs).map(|var| vec![Lit::from_var(var)]).collect();
@@ -42,7 +42,7 @@ enum Visit {
 
 /// Variables are numbered as they are made, with latches and gates mixed. All latches start low.
 #[derive(Default)]
-pub struct Netlist {
+pub struct PatternNetlist {
     vars: usize,
     /// Each with its operands.
     gates: Vec<[Lit; 3]>,
@@ -55,9 +55,9 @@ pub struct Netlist {
     nexts: Vec<(Wire, usize)>,
 }
 
-impl Netlist {
+impl PatternNetlist {
     /// `None` if gates form a cycle, or if the layout is Moore and an output reads an input.
-    pub fn build(&mut self, pattern: &Pattern, layout: &Layout) -> Option<()> {
+    pub fn build(&mut self, pattern: &Pattern, layout: &Pinout) -> Option<()> {
         self.vars = 1 + layout.inputs;
         self.gates.clear();
         self.latches.clear();
@@ -79,30 +79,30 @@ impl Netlist {
     }
 
     #[inline(always)]
-    fn wire(&mut self, pattern: &Pattern, layout: &Layout, wire: Wire, cell: usize) -> Option<Image> {
+    fn wire(&mut self, pattern: &Pattern, layout: &Pinout, wire: Wire, cell: usize) -> Option<Image> {
         let is_at_end = match wire.tap.place {
-            Place::Previous => cell == 0,
-            Place::Next => cell + 1 == layout.cells,
+            RelativeCell::Previous => cell == 0,
+            RelativeCell::Next => cell + 1 == layout.cells,
             _ => false,
         };
         let tap = if is_at_end { wire.end } else { wire.tap };
         let cell = match tap.place {
-            Place::Own => cell,
-            Place::First => 0,
-            Place::Last => layout.cells - 1,
-            Place::Previous => cell - 1,
-            Place::Next => cell + 1,
+            RelativeCell::Own => cell,
+            RelativeCell::First => 0,
+            RelativeCell::Last => layout.cells - 1,
+            RelativeCell::Previous => cell - 1,
+            RelativeCell::Next => cell + 1,
         };
         let image = match self.visits[tap.node as usize * layout.cells + cell] {
             Visit::Done(image) => image,
             Visit::Begun => return None,
             Visit::Not => self.node(pattern, layout, tap.node as usize, cell)?,
         };
-        let is_shared = !wire.has_end() && (image.is_shared || tap.place != Place::Own);
+        let is_shared = !wire.has_end() && (image.is_shared || tap.place != RelativeCell::Own);
         Some(Image { lit: image.lit.negated_if(tap.negated), is_shared, ..image })
     }
 
-    fn node(&mut self, pattern: &Pattern, layout: &Layout, node: usize, cell: usize) -> Option<Image> {
+    fn node(&mut self, pattern: &Pattern, layout: &Pinout, node: usize, cell: usize) -> Option<Image> {
         let row = node * layout.cells;
         self.visits[row + cell] = Visit::Begun;
         let image = match pattern.nodes[node] {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::runs::Runs;
+use super::runs::RunSet;
 use crate::cegis::{Condition, Node};
 
 /// Operands are columns, each of which holds a subformula's value at every step.
@@ -26,7 +26,7 @@ enum Operation {
 }
 
 /// A winning condition as a program. The first columns are each signal, and its negation.
-pub struct Objective {
+pub struct Penalty {
     signals: usize,
     /// Each with whether it depends on a signal that changes with the circuit.
     operations: Vec<(Operation, bool)>,
@@ -36,7 +36,7 @@ pub struct Objective {
     requirements: Vec<(usize, bool)>,
 }
 
-impl Objective {
+impl Penalty {
     /// The signals in `varying` are those that change with the circuit. `None` if there is a past operator.
     pub fn new(condition: &Condition, signals: usize, varying: Range<usize>) -> Option<Self> {
         let nodes = condition.nodes();
@@ -107,7 +107,7 @@ impl Objective {
     /// Computes the columns that depend on the circuit, or those that do not. Returns the runs that fail.
     ///
     /// In the `open` runs, the circuit's state at the end is not that at the start of the loop.
-    pub fn evaluate(&self, runs: &mut Runs, varying: bool, open: u64) -> u64 {
+    pub fn evaluate(&self, runs: &mut RunSet, varying: bool, open: u64) -> u64 {
         let steps = runs.steps;
         for (index, (operation, _)) in self.operations.iter().enumerate().filter(|(_, (_, own))| *own == varying) {
             let (earlier, own) = runs.columns.split_at_mut((2 * self.signals + index) * steps);
@@ -146,7 +146,7 @@ impl Objective {
     }
 
     /// For each requirement, how far the `failed` runs are from meeting it. That is up to 1, and rises steeply from 0.
-    pub fn distances(&self, runs: &Runs, failed: u64) -> impl Iterator<Item = f32> {
+    pub fn distances(&self, runs: &RunSet, failed: u64) -> impl Iterator<Item = f32> {
         self.requirements.iter().map(move |&(column, always)| {
             let words = &runs.columns[column * runs.steps..][..if always { runs.steps } else { 1 }];
             if words.iter().fold(0, |any, word| any | !word) & failed == 0 {

@@ -6,7 +6,7 @@ use latchwork_aiger::{Circuit, Lit};
 
 /// The cell in which a wire finds its node, seen from the cell that reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum RelativeCell {
     Own,
     First,
     Last,
@@ -19,15 +19,15 @@ pub enum Place {
 pub struct Tap {
     pub node: u32,
     pub negated: bool,
-    pub place: Place,
+    pub place: RelativeCell,
 }
 
 impl Tap {
     pub fn own(node: usize) -> Self {
-        Self { node: node as u32, negated: false, place: Place::Own }
+        Self { node: node as u32, negated: false, place: RelativeCell::Own }
     }
 
-    pub fn at(self, place: Place) -> Self {
+    pub fn at(self, place: RelativeCell) -> Self {
         Self { place, ..self }
     }
 
@@ -52,7 +52,7 @@ impl Wire {
     }
 
     pub fn has_end(self) -> bool {
-        matches!(self.tap.place, Place::Previous | Place::Next)
+        matches!(self.tap.place, RelativeCell::Previous | RelativeCell::Next)
     }
 
     fn taps_mut(&mut self) -> impl Iterator<Item = &mut Tap> {
@@ -61,7 +61,7 @@ impl Wire {
     }
 }
 
-const CONSTANT: Tap = Tap { node: 0, negated: false, place: Place::Own };
+const CONSTANT: Tap = Tap { node: 0, negated: false, place: RelativeCell::Own };
 
 impl From<Tap> for Wire {
     fn from(tap: Tap) -> Self {
@@ -189,8 +189,10 @@ impl Pattern {
             () => return wire,
         };
         match (wire.tap.place, passed.tap.place) {
-            (Place::Own, _) => passed.negated_if(wire.tap.negated),
-            (place, Place::Own) => Wire { tap: passed.tap.at(place).negated_if(wire.tap.negated), end: wire.end },
+            (RelativeCell::Own, _) => passed.negated_if(wire.tap.negated),
+            (place, RelativeCell::Own) => {
+                Wire { tap: passed.tap.at(place).negated_if(wire.tap.negated), end: wire.end }
+            }
             _ => wire,
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use latchwork_ltl::{Lasso, Signal};
 use rand::{Rng, RngExt};
 
-pub struct Runs {
+pub struct RunSet {
     pub steps: usize,
     /// The signals that the opponent drives.
     reads: Range<usize>,
@@ -23,7 +23,7 @@ pub struct Runs {
     pub replaced: usize,
 }
 
-impl Runs {
+impl RunSet {
     /// Random runs, in which each signal is constant, rarely high, even or mostly high, and may change that once.
     pub fn random(stem: usize, cycle: usize, reads: Range<usize>, columns: usize, random: &mut impl Rng) -> Self {
         let (steps, width) = (stem + cycle, reads.len());

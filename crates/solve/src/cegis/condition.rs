@@ -13,7 +13,7 @@ use latchwork_spec::{Player, Spec};
 use rustc_hash::FxHashMap;
 
 use super::cnf::Cnf;
-use super::past::History;
+use super::past::PastValues;
 
 /// The most nodes of a specification, as a tree. Rewriting it cannot be interrupted.
 pub const MAX_SIZE: usize = 1_000_000;
@@ -161,7 +161,7 @@ impl Condition {
     pub fn encode(&self, cnf: &mut Cnf, run: &Lasso, outputs: &[Vec<Lit>], open: Lit) -> Lit {
         let at_loop_start = |node: usize| node * run.steps() + run.loop_start();
         let possible = self.columns(cnf, run, |_, _, _| Lit::TRUE, |_, _, _| Lit::TRUE, |_, _, value| value);
-        let mut history = History::new(run, |time, signal: Signal| match self.drives.contains(&signal.index()) {
+        let mut history = PastValues::new(run, |time, signal: Signal| match self.drives.contains(&signal.index()) {
             true => outputs[time][signal.index() - self.drives.start],
             false => Lit::constant(run.get(time, signal)),
         });

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::cnf::Cnf;
 
 /// Each past operator is like one more latch: the run's loop is closed only if it returns to its value too.
-pub struct History<'a, S> {
+pub struct PastValues<'a, S> {
     run: &'a Lasso,
     /// The value of a signal in a step.
     signal: S,
@@ -16,7 +16,7 @@ pub struct History<'a, S> {
     pub open: Lit,
 }
 
-impl<'a, S: Fn(usize, Signal) -> Lit> History<'a, S> {
+impl<'a, S: Fn(usize, Signal) -> Lit> PastValues<'a, S> {
     pub fn new(run: &'a Lasso, signal: S) -> Self {
         Self { run, signal, columns: FxHashMap::default(), open: Lit::FALSE }
     }

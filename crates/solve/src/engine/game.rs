@@ -1,13 +1,15 @@
 //! The game solver as an engine.
 
 use latchwork_budget::Limit;
-use latchwork_game::{Wanted, cooperative_controller, solve, winner};
+use latchwork_game::{Wanted, cooperative_controller, solve_and_report, winner};
 use latchwork_spec::{Player, Spec};
 
 use crate::{Engine, Error, Goal, Part, Schedule};
 
 /// The checker's work on the circuit of a part. A longer proof is made only once, for the whole specification.
 pub(crate) const PART_PROOF_WORK: u64 = 20_000;
+/// The game engine's share once the game is solved. A circuit is then likely to follow soon.
+const SOLVED_SHARE: u64 = 3;
 /// A game that takes more work than this counts as long.
 const LONG_GAME_WORK: u64 = 200_000;
 /// The work that the other engines still get after the game has outgrown the memory.
@@ -47,8 +49,9 @@ fn play(part: &Part<'_>) -> Result<(), Error> {
     };
     let is_vacuous = || findings.best().is_some_and(|best| best.is_vacuous());
     if !is_vacuous() {
-        let (player, circuit) = solve(spec, wanted, budget)?;
+        let (player, circuit) = solve_and_report(spec, wanted, budget, |_| budget.scale_share(SOLVED_SHARE))?;
         let work = if findings.request.defers_proof && !findings.is_answered() { PART_PROOF_WORK } else { u64::MAX };
+        part.hint_latch_order(player, &circuit);
         part.submit_constructed(player, circuit, work)?;
         if budget.spent() > LONG_GAME_WORK && findings.best().is_some_and(|best| !best.evidence.is_proved()) {
             // The proof of the whole will be long too, and without it there is no answer.

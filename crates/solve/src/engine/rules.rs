@@ -3,7 +3,7 @@
 use latchwork_aiger::Builder;
 use latchwork_spec::{Player, Spec};
 
-use crate::rules::{Demanded, Policy, Reading};
+use crate::rules::{Demanded, Policy, Timing};
 use crate::{Engine, Error, Goal, Part, Schedule};
 
 /// Turns definitions, delays and time bounds into gates, latches and counters. Its time is linear in the specification.
@@ -18,7 +18,7 @@ impl Engine for Rules {
     fn run(&self, part: &Part<'_>) -> Result<(), Error> {
         let (spec, mut circuits) = (part.spec(), Vec::new());
         let has_bounds = spec.properties().any(|property| property.formula.has_bounds());
-        for reading in [Reading::Eager, Reading::Timed].into_iter().take(1 + usize::from(has_bounds)) {
+        for reading in [Timing::Eager, Timing::Timed].into_iter().take(1 + usize::from(has_bounds)) {
             let owed = spec.unconditional().iter().chain(spec.guarantees()).map(|property| &property.formula);
             let demanded = Demanded::new(spec, Player::System, owed, reading, part.budget())?;
             for policy in [Policy::Low, Policy::High, Policy::Priority] {
@@ -36,7 +36,7 @@ impl Engine for Rules {
                 part.submit_without_reason(Player::System, &circuit)?;
             }
         }
-        part.findings.winner().map(drop).ok_or_else(|| Error::NoAnswer("the rules alone give no controller".into()))
+        part.conclude("the rules alone give no controller")
     }
 
     fn schedule(&self, _: &Spec, _: Goal) -> Option<Schedule> {

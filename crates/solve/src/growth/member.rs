@@ -3,7 +3,7 @@
 use latchwork_aiger::{Builder, Circuit, Lit};
 use latchwork_spec::{Player, Spec};
 
-use crate::anneal::Layout;
+use crate::anneal::Pinout;
 
 /// A signal's bus, and its cell unless all cells share it.
 pub(super) type Role = (String, Option<usize>);
@@ -33,7 +33,7 @@ impl Member {
     }
 
     /// Where `buses`, which may be those of another member, are in a circuit for `player`.
-    pub fn layout(&self, player: Player, [read, driven]: &[Vec<&str>; 2]) -> Layout {
+    pub fn layout(&self, player: Player, [read, driven]: &[Vec<&str>; 2]) -> Pinout {
         let ([reads, drives], mut input_buses) = (self.ports(player), vec![vec![Lit::FALSE]; read.len()]);
         for (input, (bus, cell)) in reads.iter().enumerate() {
             if let Ok(bus) = read.binary_search(&bus.as_str()) {
@@ -44,7 +44,7 @@ impl Member {
         let output =
             |(bus, cell): &Role| Some((driven.binary_search(&bus.as_str()).ok()?, cell.unwrap_or(self.cells - 1)));
         let (outputs, moore) = (drives.iter().map(output).collect(), self.spec.moves_first(player));
-        Layout { cells: self.cells, inputs: reads.len(), input_buses, outputs, moore }
+        Pinout { cells: self.cells, inputs: reads.len(), input_buses, outputs, moore }
     }
 
     /// `circuit`, which is for `small`, on the first cells of this member. The other signals stay low.

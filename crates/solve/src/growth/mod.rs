@@ -17,8 +17,8 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use self::family::Family;
-use self::member::Role;
-use crate::anneal::{Annealer, Case, Copies, Netlist, Pattern, Tap, Weights, Wire};
+use self::member::{Member, Role};
+use crate::anneal::{Annealer, Copies, Pattern, PatternNetlist, SmallCase, Tap, Weights, Wire};
 use crate::part::findings::Request;
 use crate::part::subproblem::Subproblem;
 use crate::{Engine, Error, Goal, Outcome, Part, Schedule};
@@ -79,8 +79,8 @@ impl Engine for Growth {
             Err(_) if part.has_rivals() => return Err(no_answer("even the small case is hard")),
             Err(_) => Player::System,
         };
-        Grower::new(part, &family, player)?.run()?;
-        part.findings.winner().map(drop).ok_or_else(|| no_answer("it finds no pattern"))
+        Grower::new(part, &family, player, &small)?.run()?;
+        part.conclude("growth finds no pattern")
     }
 
     fn schedule(&self, spec: &Spec, goal: Goal) -> Option<Schedule> {
@@ -101,11 +101,12 @@ struct Grower<'a> {
 }
 
 impl<'a> Grower<'a> {
-    fn new(part: &'a Part<'a>, family: &'a Family, player: Player) -> Result<Self, Error> {
+    fn new(part: &'a Part<'a>, family: &'a Family, player: Player, first: &Member) -> Result<Self, Error> {
         let annealer = Annealer { cases: Vec::new(), random: ChaCha8Rng::seed_from_u64(part.seed()), best: None };
         let mut grower =
             Self { part, family, player, buses: family.target.buses(player), annealer, subproblems: Vec::new() };
-        for cells in FIRST_CASES.into_iter().filter(|&cells| cells <= family.target.cells) {
+        grower.add_member(first)?;
+        for &cells in FIRST_CASES[1..].iter().filter(|&&cells| cells <= family.target.cells) {
             grower.add_case(cells)?;
         }
         Ok(grower)
@@ -115,10 +116,14 @@ impl<'a> Grower<'a> {
         let (budget, is_small) = (self.part.budget(), cells <= MAX_CASE.min(self.family.target.cells));
         let member = is_small.then(|| self.family.member(cells, budget)).flatten();
         budget.check()?;
-        let member = member.ok_or_else(|| no_answer("it has no further small case"))?;
-        let layout = member.layout(self.player, &self.buses);
-        self.annealer.cases.push(Case::new(&member.spec, self.player, layout, &mut self.annealer.random, budget)?);
+        self.add_member(&member.ok_or_else(|| no_answer("it has no further small case"))?)
+    }
+
+    fn add_member(&mut self, member: &Member) -> Result<(), Error> {
+        let (layout, budget) = (member.layout(self.player, &self.buses), self.part.budget());
+        self.annealer.cases.push(SmallCase::new(&member.spec, self.player, layout, &mut self.annealer.random, budget)?);
         let request = Request { progress: None, ..self.part.findings.request.clone() };
+        // Small cases only guide the search, and an external checker would be far too slow for them.
         self.subproblems.push(Subproblem::new(&Native::default(), &member.spec, request)?);
         self.annealer.best = None;
         Ok(())
@@ -184,7 +189,7 @@ impl<'a> Grower<'a> {
 
     /// Builds the large circuit. Returns whether there is nothing against it.
     fn submit(&self, pattern: &Pattern) -> Result<bool, Error> {
-        let (layout, mut netlist) = (self.family.target.layout(self.player, &self.buses), Netlist::default());
+        let (layout, mut netlist) = (self.family.target.layout(self.player, &self.buses), PatternNetlist::default());
         let nodes = pattern.nodes.len() * layout.cells;
         self.part.budget().spend(nodes as u64 / 8)?;
         let Some(()) = with_stack(nodes * BYTES_PER_NODE, || netlist.build(pattern, &layout)) else { return Ok(false) };

@@ -123,10 +123,7 @@ impl Engine for Lazy {
                 refine(part, all.into_iter().map(absent).collect(), work)?;
             }
         }
-        part.findings
-            .winner()
-            .map(drop)
-            .ok_or_else(|| Error::NoAnswer("no approximation of the guarantees helps".into()))
+        part.conclude("no approximation of the guarantees helps")
     }
 
     fn schedule(&self, spec: &Spec, goal: Goal) -> Option<Schedule> {

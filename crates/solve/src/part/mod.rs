@@ -22,6 +22,9 @@ use crate::{Error, Goal, Solution, Vacuity, vacuity};
 const VACUITY_WORK: u64 = 30_000;
 const VACUITY_WORK_FACTOR: u64 = 8;
 
+/// With fewer latches, the checker soon finds a good order by itself.
+const HINTED_LATCHES: usize = 12;
+
 /// A specification that engines work on together, with one engine's budget.
 #[derive(Clone)]
 pub struct Part<'a> {
@@ -105,6 +108,11 @@ impl<'a> Part<'a> {
         self.findings.state().running.len() > 1
     }
 
+    /// How an engine ends that has nothing more to try: well if any engine has found the winner, and else for this `cause`.
+    pub(crate) fn conclude(&self, cause: &str) -> Result<(), Error> {
+        self.findings.winner().map(drop).ok_or_else(|| Error::NoAnswer(cause.into()))
+    }
+
     /// The best solution that any engine has found.
     pub fn best(&self) -> Option<Solution> {
         self.findings.solution()
@@ -127,6 +135,13 @@ impl<'a> Part<'a> {
     /// Like [`Part::submit`], and faster where the reason for a loss is not needed.
     pub(crate) fn submit_without_reason(&self, player: Player, circuit: &Circuit) -> Result<Outcome, Error> {
         self.record(player, |budget| self.prepared.prove_without_reason(circuit, player, budget))
+    }
+
+    /// Tells the checker that the latches of a large circuit from the game engine come in the order of its diagrams.
+    pub(crate) fn hint_latch_order(&self, player: Player, circuit: &Circuit) {
+        if circuit.latches().len() >= HINTED_LATCHES {
+            self.prepared.hint_latch_order(player, &Vec::from_iter(0..circuit.latches().len()));
+        }
     }
 
     /// Submits a circuit that is correct by construction, and gives the checker at most `work` for it. If that is not

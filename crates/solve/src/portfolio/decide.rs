@@ -183,7 +183,12 @@ impl Synthesis<'_> {
         self.report(Stage::Proving { size: circuit.size() });
         let is_proved =
             |(_, each): &(_, Arc<Subproblem>)| each.findings.best().is_some_and(|best| best.evidence.is_proved());
-        let needs_proof = self.portfolio.options.verify || split.components.iter().all(is_proved);
-        whole.part(&engine, budget).submit_constructed(player, circuit, if needs_proof { u64::MAX } else { 0 })
+        let (part, are_parts_proved) = (whole.part(&engine, budget), split.components.iter().all(is_proved));
+        if !are_parts_proved {
+            // Only the game engine leaves circuits unproved, and composing keeps the order of their latches.
+            part.hint_latch_order(player, &circuit);
+        }
+        let needs_proof = self.portfolio.options.verify || are_parts_proved;
+        part.submit_constructed(player, circuit, if needs_proof { u64::MAX } else { 0 })
     }
 }

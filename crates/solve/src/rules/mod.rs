@@ -42,7 +42,7 @@ pub(crate) enum Policy {
 
 /// How properties become demands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reading {
+pub(crate) enum Timing {
     /// An eventuality is met at once.
     Eager,
     /// Like `Eager`, but a long `X[n]` is a timer and not a delay line.
@@ -57,12 +57,12 @@ impl Demanded {
         spec: &Spec,
         player: Player,
         formulas: impl IntoIterator<Item = &'a Formula>,
-        reading: Reading,
+        reading: Timing,
         budget: &'a Budget,
     ) -> Result<Self, Limit> {
-        let mut delays = Delays::new(spec.signals().len(), reading == Reading::Timed);
+        let mut delays = Delays::new(spec.signals().len(), reading == Timing::Timed);
         let start = delays.start();
-        let mut demands = Demands::new(delays, spec.drives(player), reading != Reading::Safety, budget);
+        let mut demands = Demands::new(delays, spec.drives(player), reading != Timing::Safety, budget);
         for formula in formulas {
             with_stack(formula.depth() * BYTES_PER_LEVEL, || demands.add(start, Signed(formula, true), 0))?;
         }

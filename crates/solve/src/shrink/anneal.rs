@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Shrinker;
 use crate::Error;
-use crate::anneal::{Annealer, Case, Layout, Pattern, Weights};
+use crate::anneal::{Annealer, Pattern, Pinout, SmallCase, Weights};
 
 /// The walk stays among circuits that pass all runs. Letting it through failing ones gave larger circuits.
 const WEIGHTS: Weights = Weights { temperature: 0.75, distance: 1.0, failure: 1000.0 };
@@ -17,9 +17,10 @@ pub fn anneal(shrinker: &mut Shrinker<'_>, annealer: &mut Option<Annealer>, budg
     let annealer = match annealer {
         Some(annealer) => annealer,
         empty => {
-            let layout = Layout::plain(best.input_count(), best.outputs().len(), problem.moore);
+            let layout = Pinout::plain(best.input_count(), best.outputs().len(), problem.moore);
             let mut random = ChaCha8Rng::seed_from_u64(shrinker.random.random());
-            let case = Case::new(shrinker.part.spec(), problem.player, layout, &mut random, shrinker.part.budget())?;
+            let case =
+                SmallCase::new(shrinker.part.spec(), problem.player, layout, &mut random, shrinker.part.budget())?;
             empty.insert(Annealer { cases: vec![case], random, best: None })
         }
     };
