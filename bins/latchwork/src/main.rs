@@ -17,8 +17,9 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use latchwork_supervise::StatusLine;
 
-use crate::output::{Answer, StatusLine};
+use crate::output::Answer;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -3,42 +3,13 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use latchwork::{Player, Spec, Vacuity};
+use latchwork_supervise::StatusLine;
 use serde_json::{Value, json};
 
 use crate::Status;
-
-/// The line of a terminal that shows what a command is doing.
-pub struct StatusLine {
-    text: String,
-    is_closed: bool,
-}
-
-static STATUS_LINE: Mutex<StatusLine> = Mutex::new(StatusLine { text: String::new(), is_closed: false });
-
-impl StatusLine {
-    pub fn show(text: &str) {
-        STATUS_LINE.lock().unwrap_or_else(PoisonError::into_inner).replace(text);
-    }
-
-    /// Erases the line for good, so that messages can follow.
-    pub fn close() {
-        let mut line = STATUS_LINE.lock().unwrap_or_else(PoisonError::into_inner);
-        line.replace("");
-        line.is_closed = true;
-    }
-
-    fn replace(&mut self, text: &str) {
-        if !self.is_closed && self.text != text {
-            // The text is cut short, since a line that wraps cannot be erased.
-            let _ = write!(io::stderr(), "\r\x1b[K{text:.79}");
-            self.text = text.into();
-        }
-    }
-}
 
 /// Standard output, for the one thread that gets to answer.
 pub struct Answer(BufWriter<Stdout>);

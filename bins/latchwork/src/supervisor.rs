@@ -3,27 +3,16 @@
 //! The engines look at their budget only between steps, count only their tables as memory, and are not running at all
 //! while a file is read. The limits of the command line hold for the whole process all the same.
 
-use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use latchwork::{Budget, Limit, Progress, Solution};
-
-use crate::output::StatusLine;
+use latchwork_supervise::{INTERRUPT_WAIT, StatusLine, next_memory_check};
 
 /// The process is ended when it is this much above its memory limit.
 const MEMORY_MARGIN: f64 = 1.08;
-/// No engine fills memory faster than this, in bytes a second. It bounds the time between two looks.
-const FILL_RATE: f64 = 8e9;
-const SHORTEST_SLEEP: Duration = Duration::from_micros(500);
-const LONGEST_SLEEP: Duration = Duration::from_millis(50);
-/// How long the engines are waited for after an interrupt.
-const INTERRUPT_WAIT: Duration = Duration::from_secs(1);
-/// When progress is first shown on a terminal, and when it is reported once without one.
-const TERMINAL_DELAY: Duration = Duration::from_millis(700);
-const LOG_DELAY: Duration = Duration::from_secs(3);
 
 pub struct Supervisor {
     pub budget: Budget,
@@ -41,16 +30,12 @@ impl Supervisor {
     /// Returns when the command has to end, with the reason and the best solution so far.
     pub fn watch(mut self) -> (Limit, Option<Solution>) {
         let (start, mut best, mut interrupted_at) = (Instant::now(), None, None);
-        let shows_line = std::io::stderr().is_terminal() && !tracing::enabled!(tracing::Level::DEBUG);
-        let mut has_logged = false;
         let limit = loop {
-            let resident = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
-            let (room, elapsed) = (self.memory as f64 * MEMORY_MARGIN - resident as f64, start.elapsed());
+            let Some(sleep) = next_memory_check(self.memory as f64 * MEMORY_MARGIN) else { break Limit::Memory };
+            let elapsed = start.elapsed();
             let time_left = self.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(elapsed));
             let is_interrupted = self.interrupted.swap(false, Ordering::Relaxed);
-            if room < 0.0 {
-                break Limit::Memory;
-            } else if time_left.is_zero() {
+            if time_left.is_zero() {
                 break Limit::Time;
             } else if interrupted_at.is_some_and(|at| is_interrupted || elapsed > at + INTERRUPT_WAIT) {
                 break Limit::Cancelled;
@@ -60,15 +45,9 @@ impl Supervisor {
             }
 
             if let Some(activity) = &self.activity {
-                let known = || best.as_ref().map_or_else(String::new, described);
-                if shows_line && elapsed > TERMINAL_DELAY {
-                    StatusLine::show(&format!("{} s: {activity}{}", elapsed.as_secs(), known()));
-                } else if !shows_line && elapsed > LOG_DELAY && !std::mem::replace(&mut has_logged, true) {
-                    let hint = if self.timeout.is_none() { "; there is no time limit without --timeout" } else { "" };
-                    let _ = writeln!(std::io::stderr(), "still working: {activity}{}{hint}", known());
-                }
+                let known = best.as_ref().map_or_else(String::new, described);
+                StatusLine::show(elapsed, &format!("{activity}{known}"), self.timeout.is_some());
             }
-            let sleep = Duration::from_secs_f64((room / FILL_RATE).min(1.0)).clamp(SHORTEST_SLEEP, LONGEST_SLEEP);
             match self.progress.as_ref().map(|progress| progress.recv_timeout(sleep.min(time_left))) {
                 Some(Ok(Progress::Stage(stage))) => self.activity = Some(stage.to_string()),
                 Some(Ok(Progress::Solution(solution))) => best = Some(solution),

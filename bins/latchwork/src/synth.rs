@@ -7,12 +7,13 @@ use anyhow::{Context, Result, anyhow, bail};
 use latchwork::{
     AnyEngine, Budget, Error, Game, Growth, Lazy, ModelEngine, Options, Player, Rules, Search, Synthesizer,
 };
+use latchwork_supervise::StatusLine;
 
 use crate::Status;
 use crate::destination::Destination;
 use crate::input::{Source, SpecAndCircuit};
 use crate::limits::{Limits, seconds};
-use crate::output::{Answer, StatusLine};
+use crate::output::Answer;
 
 /// The default time of `minimize`, whose only purpose is shrinking.
 const MINIMIZE_TIME: Duration = Duration::from_secs(5);
