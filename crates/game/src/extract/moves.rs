@@ -19,7 +19,7 @@ use crate::solve::zielonka::Regions;
 use crate::translate::term::Term;
 
 /// The work for finding the objectives of one subgame that need no turn of their own.
-const TOGETHER_WORK: u64 = 9_000;
+const TOGETHER_WORK: u64 = 30_000;
 
 /// A strategy on a part of the game. `allowed` is false and `update` is true elsewhere.
 #[derive(Clone)]

@@ -2,9 +2,11 @@
 //!
 //! [`family`] finds the small cases. The annealer looks for one pattern that wins them all, and makes it as small as it
 //! can. If the large circuit then fails, a larger case joins the small ones, and the pattern is repaired for that.
+//! Before that, [`rotation`] tries for cells that are too large to be found in this way.
 
 mod family;
 mod member;
+mod rotation;
 mod symmetry;
 
 use std::sync::Arc;
@@ -79,6 +81,9 @@ impl Engine for Growth {
             Err(_) if part.has_rivals() => return Err(no_answer("even the small case is hard")),
             Err(_) => Player::System,
         };
+        if player == Player::System {
+            rotation::submit(part, &small, &family.target)?;
+        }
         Grower::new(part, &family, player, &small)?.run()?;
         part.conclude("growth finds no pattern")
     }
