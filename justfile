@@ -118,29 +118,42 @@ demo-loop out="target/demo": build
     {{train}} eval {{out}}/test.jsonl --model {{out}}/supervised
     {{train}} eval {{out}}/test.jsonl --model {{out}}/reinforced
 
-# Train the shipped model from DATA/patterns, in about two hours of one core; it resumes if stopped
-model data out="target/model": (split data out) && (stage data out "1-start") (stage data out "2-supervised" "1-start") (stage data out "3-expert" "2-supervised") (ship out)
+# Train the shipped model from DATA/patterns, in about five hours of one core; it resumes if stopped
+model data out="target/model": (pool-model data out) (grammar-model data out)
+    cp {{out}}/6-expert/model.safetensors crates/latchwork/model/
+
+[private]
+pool-model data out: (split data out) && (stage data out "1-start") (stage data out "2-supervised" "1-start") (stage data out "3-expert" "2-supervised")
     {{just_executable()}} label {{data}} {{out}}/rich.jsonl --seed 11 --count 19687 --large-share 0.23808
     {{just_executable()}} label {{data}} {{out}}/varied.jsonl --seed 12 --count 47816 --no-quota --teacher-timeout 0.25 --varied
     {{just_executable()}} label {{data}} {{out}}/plain.jsonl --seed 13 --count 66826 --no-quota --teacher-timeout 0.25
 
-# Continue the shipped model on data from the grammar, reading runs, in about 45 minutes of one core; it resumes if stopped
-grammar-model data out="target/grammar-model": (split data out)
+[private]
+grammar-model data out:
     #!/usr/bin/env bash
     set -euo pipefail
     for n in $(seq 2 16); do target/release/latchwork convert fixtures/arbiter.tlsf -p n=$n --to json; done > {{out}}/arbiters.jsonl
     excluded="{{prepend('--exclude=' + data + '/', evaluation_sets)}} --exclude {{out}}/timeouts.jsonl --exclude {{out}}/arbiters.jsonl"
     if [ -e {{data}}/patterns/novel.jsonl ]; then excluded+=" --exclude {{data}}/patterns/novel.jsonl"; fi
-    generate() { {{train}} generate --no-quota --out {{out}}/$1.jsonl "${@:2}" $excluded; }
-    generate pool --patterns {{data}}/patterns/pool.json --seed 11 --count 25000 --teacher-timeout 0.25
-    generate varied --patterns {{data}}/patterns/pool.json --varied --seed 12 --count 6000 --teacher-timeout 0.25
-    generate grammar --grammar --seed 22 --count 15000 --teacher-timeout 0.1 --shrink-work 800
-    generate forced --circuit-first --seed 23 --count 66000 --teacher-timeout 0.1 --shrink-work 800
-    # A data set that is listed twice is drawn twice as often.
-    sets="{{prepend('--data=' + out + '/', 'forced.jsonl grammar.jsonl pool.jsonl pool.jsonl varied.jsonl varied.jsonl')}}"
-    {{train}} run fixtures/plans/grammar-supervised.toml --from-shipped $sets $excluded --out {{out}}/supervised
-    {{train}} run fixtures/plans/grammar-feedback.toml --from {{out}}/supervised $sets --data {{out}}/pool.jsonl \
-        --open {{out}}/open.jsonl $excluded --out {{out}}/feedback
+    pool="--patterns {{data}}/patterns/pool.json" quick="--teacher-timeout 0.1 --shrink-work 800"
+    generate() { {{train}} generate --out {{out}}/$1.jsonl --seed $2 --count $3 "${@:4}" $excluded; }
+    generate pool-1 11 25000 $pool --no-quota --teacher-timeout 0.25
+    generate pool-2 14 70000 $pool --no-quota $quick
+    generate varied-1 12 6000 $pool --varied --no-quota --teacher-timeout 0.25
+    generate varied-2 15 10000 $pool --varied --quota each-size=0.001 $quick
+    generate grammar 22 15000 --grammar --no-quota $quick
+    generate forced-1 23 66000 --circuit-first --no-quota $quick
+    generate forced-2 24 60000 --circuit-first --no-quota $quick
+    generate refuting 25 45000 --grammar --refuting --quota counter-strategies=0.2 --quota wide=0.03 --quota moore=0.03 $quick
+    # The arguments are the plan, the run that it continues, and the data sets. One that is listed twice is drawn twice as often.
+    stage() {
+        {{train}} run crates/latchwork/model/$1.toml --out {{out}}/$1 --from {{out}}/$2 --open {{out}}/open.jsonl $excluded \
+            $(printf -- '--data={{out}}/%s.jsonl ' "${@:3}")
+    }
+    all="forced-1 forced-2 grammar refuting refuting pool-1 pool-2 varied-1 varied-2"
+    stage 4-runs 3-expert forced-1 grammar pool-1 pool-1 varied-1 varied-1
+    stage 5-supervised 4-runs $all
+    stage 6-expert 5-supervised $all
 
 # Rerun the paper's tables and figures into OUT/report.html: `small` takes 100 minutes of one core, `paper` a GPU
 paper data scale="small" device="cpu" models="ht t5" out=("target/paper-" + scale): (split data out)
@@ -229,10 +242,6 @@ stage data out plan origin="":
     {{train}} run crates/latchwork/model/{{plan}}.toml --out {{out}}/{{plan}} {{prepend('--from=' + out + '/', origin)}} \
         {{prepend('--data=' + out + '/', 'rich.jsonl varied.jsonl plain.jsonl')}} --open {{out}}/open.jsonl \
         {{prepend('--exclude=' + data + '/', evaluation_sets)}} --exclude {{out}}/timeouts.jsonl
-
-[private]
-ship out:
-    cp {{out}}/3-expert/model.safetensors crates/latchwork/model/
 
 # Make the shipped SyGuS guidance from SMT-LIB files and the SyGuS competition's problems. Run it again to resume
 train-sygus SMT_DIR SYGUS_DIR: z3

@@ -114,12 +114,12 @@ proptest! {
 #[test]
 fn a_bus_that_can_rotate_becomes_a_ring() {
     let n = 9;
-    let each = |text: &dyn Fn(usize) -> String| joined(" & ", n, text);
-    let others = |own| joined(" & ", n, |at| if at == own { "true".into() } else { format!("!g{at}") });
+    let any = |part: &dyn Fn(usize) -> String| format!("!({})", joined(n, |at| format!("!({})", part(at))));
+    let others = |own| joined(n, |at| if at == own { "true".into() } else { format!("!g{at}") });
     let served =
-        each(&|at| format!("G (g{at} -> {}) & G (!go -> (g{at} <-> X g{at})) & G F (!r{at} | g{at})", others(at)));
-    let (any, asked) = (joined(" | ", n, |at| format!("g{at}")), joined(" | ", n, |at| format!("g{at} & r{at}")));
-    let moves = joined(" | ", n, |at| format!("g{at} & X !g{at}"));
+        joined(n, |at| format!("G (g{at} -> {}) & G (!go -> (g{at} <-> X g{at})) & G F (!r{at} | g{at})", others(at)));
+    let (asked, moves) = (any(&|at| format!("g{at} & r{at}")), any(&|at| format!("g{at} & X !g{at}")));
+    let any = any(&|at| format!("g{at}"));
     let formula = format!("G F go -> {served} & G ({any}) & G (busy <-> ({asked})) & G (moved <-> ({moves}))");
     let (inputs, outputs) = ([names("r", n), vec!["go".into()]], [names("g", n), vec!["busy".into(), "moved".into()]]);
     let spec = Spec::from_formula(&formula, inputs.concat(), outputs.concat()).unwrap();
