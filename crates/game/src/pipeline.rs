@@ -24,8 +24,9 @@ const CHEAP_WORK: u64 = 50_000;
 
 /// The work for finding a smaller circuit than the first. It is only tried if all work so far is less than half of this.
 const VARIANTS_WORK: u64 = 400_000;
-/// The variants of a larger first circuit are mostly larger still.
+/// If the first circuit exceeds both of these, its variants are mostly larger still.
 const VARIANTS_SIZE: usize = 200;
+const VARIANTS_LATCHES: usize = 10;
 
 /// A specification's formula, with what all its translations have in common.
 pub(crate) struct Translator {
@@ -133,10 +134,8 @@ impl SolvedGame {
             [winner.opponent(), winner].map(|player| driven(spec, &self.translation, player));
         let ports = Ports { reads: read_variables, drives: driven_variables, moore: spec.moves_first(winner) };
         let mut best = first_circuit(&self.game, &ports, &self.phases, wanted, budget)?;
-        if wanted == Wanted::Smallest
-            && (1..=VARIANTS_SIZE).contains(&best.size())
-            && budget.spent() < VARIANTS_WORK / 2
-        {
+        let is_small = best.size() <= VARIANTS_SIZE || best.latches().len() <= VARIANTS_LATCHES;
+        if wanted == Wanted::Smallest && best.size() > 0 && is_small && budget.spent() < VARIANTS_WORK / 2 {
             let (manager, budget) = (self.game.manager.clone(), budget.portion(0.3).with_work(VARIANTS_WORK));
             let variant = manager.with_budget(&budget, || self.smallest_variant(&ports, &budget));
             best = variant.ok().filter(|variant| variant.size() <= best.size()).unwrap_or(best);

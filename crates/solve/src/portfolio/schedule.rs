@@ -14,6 +14,8 @@ use crate::{Error, Schedule, Stage};
 
 /// The work on a part before the next one gets a turn. Most parts are solved within their first.
 const PART_TURN: u64 = 300_000;
+/// The work that the slower engines do in a second.
+const WORK_PER_SECOND: f64 = 500_000.0;
 
 pub(super) fn no_answer() -> Error {
     Error::NoAnswer("no engine has an answer".into())
@@ -22,6 +24,12 @@ pub(super) fn no_answer() -> Error {
 /// The threads for each of `count` tasks that run side by side.
 pub(super) fn threads_each(budget: &Budget, count: usize) -> NonZeroUsize {
     NonZeroUsize::new(budget.threads().get() / count.max(1)).unwrap_or(NonZeroUsize::MIN)
+}
+
+/// The work that an engine may do once there is an answer. Before a near deadline it is less, so that the shrinker has time.
+fn after_answer(&Schedule { share, after_answer, .. }: &Schedule, budget: &Budget) -> u64 {
+    let left = budget.remaining().filter(|_| after_answer < u64::MAX);
+    left.map_or(after_answer, |left| after_answer.min((left.as_secs_f64() * share * WORK_PER_SECOND) as u64))
 }
 
 /// Runs `body` on all `items` under the scheduler, each on the budget that `task` gives its closure. An error that is
@@ -97,7 +105,10 @@ impl Synthesis<'_> {
         }));
         findings.state().running = engines
             .iter()
-            .map(|(_, schedule, budget)| Running { budget: budget.clone(), after_answer: schedule.after_answer })
+            .map(|(_, schedule, budget)| Running {
+                budget: budget.clone(),
+                after_answer: after_answer(schedule, budget),
+            })
             .collect();
         findings.limit_engines();
         let outcome = run_all(
