@@ -42,6 +42,8 @@ const CHECK_WORK: u64 = 50_000;
 /// Once there is an answer, the work for a smaller one: so much for each latch and gate, and so much at most.
 const WORK_PER_NODE: u64 = 4_000;
 const MAX_WORK_AFTER_ANSWER: u64 = 600_000;
+/// The factor on its share while the large circuit is proved. One that wins the small cases is mostly right.
+const PROVING_SHARE: u64 = 10;
 /// It gives up after this much work.
 const MAX_WORK: u64 = 60_000_000;
 /// The stack for one node in one cell.
@@ -208,7 +210,10 @@ impl<'a> Grower<'a> {
         if !self.part.findings.accepts(self.player, circuit.size()) {
             return Ok(true);
         }
-        match self.part.submit_without_reason(self.player, &circuit) {
+        self.part.budget().scale_share(PROVING_SHARE);
+        let outcome = self.part.submit_without_reason(self.player, &circuit);
+        self.part.budget().scale_share(1);
+        match outcome {
             Err(Error::Limit(Limit::Memory)) => Ok(true),
             outcome => Ok(matches!(outcome?, Outcome::Wins)),
         }
