@@ -20,6 +20,8 @@ use super::term::{Root, Term, Terms};
 /// From this many unbounded subformulas in one obligation, residuals are tried. With more than the second number there
 /// would be too many of them too.
 const WIDTHS: std::ops::RangeInclusive<usize> = 4..=14;
+/// Below this width, a latch for each obligation gives smaller circuits than arbitrary state codes do.
+const ARBITRARY_WIDTH: usize = 8;
 /// The states that there may be for each obligation that the width allows.
 const STATES_PER_OBLIGATION: usize = 4;
 
@@ -61,7 +63,12 @@ pub(crate) fn monitor(term: Term, terms: &Terms, arena: &mut Arena) -> Result<Op
     let start = automaton.residual(terms, term)?;
     let is_listed = automaton.explore(terms, &start, STATES_PER_OBLIGATION << width)?;
     tracing::debug!(width, states = automaton.states.len(), is_listed, "listed residuals");
-    is_listed.then(|| automaton.encode(arena)).transpose()
+    if !is_listed {
+        return Ok(None);
+    }
+    let subformulas = Vec::from_iter(automaton.subformulas.iter().map(|&(variable, _)| variable));
+    let bits = codes::bits(&automaton.states, &subformulas, width >= ARBITRARY_WIDTH)?;
+    bits.map(|bits| automaton.encode(&bits, arena)).transpose()
 }
 
 /// Where a step leads.
@@ -206,8 +213,7 @@ impl Residuals {
         Ok(!self.states.is_empty())
     }
 
-    fn encode(&self, arena: &mut Arena) -> Result<Outputs, Limit> {
-        let bits = codes::bits(&self.states, &Vec::from_iter(self.subformulas.iter().map(|&(variable, _)| variable)))?;
+    fn encode(&self, bits: &[Bit], arena: &mut Arena) -> Result<Outputs, Limit> {
         let latches = Vec::from_iter(bits.iter().map(|bit| arena.fresh_latches(1, &self.letters_of(bit))[0]));
         // All latches start low, so a bit that is high at the start is stored negated.
         let signed = |bit: &Bit, value: Bdd| if bit.values[0] { !value } else { value };
