@@ -18,6 +18,15 @@ pub enum Reading {
     Nodes,
     /// Pieces of text, for T5.
     Text,
+    /// The same words in about half as many positions, for T5.
+    Packed,
+}
+
+impl Reading {
+    /// Whether it is for T5, and not for the hierarchical transformer.
+    pub fn is_for_t5(self) -> bool {
+        matches!(self, Self::Text | Self::Packed)
+    }
 }
 
 /// A model's [`Reading`] and its limits. It decides what the model's features and labels mean, and is stored with it.

@@ -112,7 +112,7 @@ fn properties(layout: Layout, spec: &Spec) -> Result<Vec<Property>, DoesNotFit> 
             let whole = (most + 1) * usize::from(layout.nodes);
             let formula = match layout.reading {
                 Reading::Nodes => bounded(formula, whole)?,
-                Reading::Leaves | Reading::Runs | Reading::Text => {
+                Reading::Leaves | Reading::Runs | Reading::Text | Reading::Packed => {
                     bounded(bounded(formula, whole)?.normalised(), whole)?
                 }
             };

@@ -93,9 +93,7 @@ pub struct Plan {
     pub preset: Preset,
     /// For [`Preset::T5`]: a folder, or a name on the Hugging Face hub.
     pub pretrained: String,
-    /// For [`Preset::T5`]: how many of the first layers of its encoder and of its decoder are kept, if not all.
-    pub pretrained_layers: Option<[usize; 2]>,
-    /// Replaces the preset's architecture.
+    /// Replaces the preset's architecture. A pretrained T5 is [cut](Model::cut) to it.
     pub architecture: Option<Architecture>,
     /// Replaces the preset's layout.
     pub layout: Option<Layout>,
@@ -132,7 +130,6 @@ impl Default for Plan {
             check_seconds: 10.,
             preset: Preset::Small,
             pretrained: "Salesforce/codet5-small".into(),
-            pretrained_layers: None,
             architecture: None,
             layout: None,
             optimiser: Rule::default(),
@@ -165,9 +162,8 @@ impl Plan {
             ),
             (self.curriculum.is_none_or(|share| (0.0..=1.).contains(&share)), "curriculum must be from 0 to 1"),
             (self.schedule == Schedule::Linear || self.warmup > 0, "the transformer schedule needs a warm-up"),
-            (self.preset != Preset::T5 || self.architecture.is_none(), "a pretrained model has its own architecture"),
             (
-                self.preset == Preset::T5 || self.layout.is_none_or(|layout| layout.reading != Reading::Text),
+                self.preset == Preset::T5 || self.layout.is_none_or(|layout| !layout.reading.is_for_t5()),
                 "only T5 reads text",
             ),
             (positive([self.rate, self.check_seconds]), "rate and check_seconds must be above 0"),
@@ -187,7 +183,7 @@ impl Plan {
             Preset::T5 => {
                 let layout = self.layout.unwrap_or(Layout::narrow(Reading::Text));
                 let whole = latchwork_propose::pretrained(&hub::fetch(&self.pretrained)?, layout)?;
-                return Ok(self.pretrained_layers.into_iter().try_fold(whole, Model::with_first_layers)?);
+                return Ok(self.architecture.into_iter().try_fold(whole, Model::cut)?);
             }
         };
         let config =

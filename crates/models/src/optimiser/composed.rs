@@ -2,7 +2,7 @@
 
 use candle_core::{Result, Tensor, Var};
 
-use super::{NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS, Rule, Update, muon_scale};
+use super::{LEAST_SCALE, NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS, Rule, Update, muon_scale};
 use crate::weights::WeightArray;
 
 pub fn squared_norm(tensors: &[Tensor]) -> Result<f32> {
@@ -34,10 +34,13 @@ impl Update {
         let (mut start, mut updated) = (0, Vec::new());
         for &(rows, columns, role) in array.matrices.iter().filter(|(rows, columns, _)| rows * columns > 0) {
             let own = |tensor: &Tensor| tensor.narrow(0, start, rows * columns);
-            let direction = match momentum.as_ref().filter(|_| self.uses_muon(role)) {
+            let mut direction = match momentum.as_ref().filter(|_| self.uses_muon(role)) {
                 Some(momentum) => orthogonalised(&own(momentum)?.reshape((rows, columns))?)?.flatten_all()?,
                 None => own(&quotient)?,
             };
+            if self.rule.relative {
+                direction = direction.broadcast_mul(&own(&weights)?.sqr()?.mean_all()?.sqrt()?.maximum(LEAST_SCALE)?)?;
+            }
             let (rate, kept) = self.rate_and_kept(role);
             updated.push((times(&own(&weights)?, kept)? - times(&direction, rate)?)?);
             start += rows * columns;

@@ -19,6 +19,8 @@ use crate::{Error, Gradient, Model};
 /// The learning rate of a bias is multiplied by this. A score depends on a single bias but on many weights of a matrix,
 /// so at the same rate biases would learn far more slowly.
 const BIAS_RATE: f32 = 8.;
+/// A relative rate treats a smaller matrix as if it had this root mean square, so that zeros can change.
+const LEAST_SCALE: f32 = 1e-3;
 /// The coefficients of the odd polynomial that Muon applies to singular values, and how often it does.
 const NEWTON_SCHULZ: [f32; 3] = [3.4445, -4.775, 2.0315];
 const NEWTON_SCHULZ_STEPS: usize = 5;
@@ -29,6 +31,9 @@ const NEWTON_SCHULZ_STEPS: usize = 5;
 pub struct Rule {
     /// Whether Muon updates the hidden matrices. AdamW updates all others.
     pub muon: bool,
+    /// Whether each matrix's rate is multiplied by the root mean square of its weights, as in Adafactor. T5 was
+    /// pretrained that way, and some of its matrices are 500 times as large as others.
+    pub relative: bool,
     /// The decay of the two moments.
     pub betas: [f32; 2],
     /// AdamW's guard against division by zero.
@@ -41,7 +46,7 @@ pub struct Rule {
 
 impl Default for Rule {
     fn default() -> Self {
-        Self { muon: true, betas: [0.9, 0.98], epsilon: 1e-9, weight_decay: 0.05, clip: 5. }
+        Self { muon: true, relative: false, betas: [0.9, 0.98], epsilon: 1e-9, weight_decay: 0.05, clip: 5. }
     }
 }
 
@@ -163,7 +168,10 @@ impl Update {
         if muon {
             orthogonalise(direction, weights.len() / columns, columns);
         }
-        let (rate, kept) = self.rate_and_kept(role);
+        let (mut rate, kept) = self.rate_and_kept(role);
+        if self.rule.relative {
+            rate *= (dot(weights, weights) / weights.len() as f32).sqrt().max(LEAST_SCALE);
+        }
         weights.iter_mut().zip(direction).for_each(|(weight, direction)| *weight = kept * *weight - rate * *direction);
     }
 }
@@ -200,9 +208,9 @@ mod tests {
     /// Midway the run goes through a checkpoint, which has to hold what is on the device.
     #[test]
     fn every_arithmetic_makes_the_same_steps() {
-        let losses = |arithmetic: Arithmetic, muon| {
+        let losses = |arithmetic: Arithmetic, (muon, relative)| {
             let model = Model::new(config(), 1).unwrap().with(arithmetic).unwrap();
-            let optimiser = Optimiser::new(&model, Rule { muon, ..Rule::default() });
+            let optimiser = Optimiser::new(&model, Rule { muon, relative, ..Rule::default() });
             let (mut run, examples) = (Checkpoint { model, optimiser, state: () }, examples(2));
             [false, false, true, false, false].map(|is_reloaded| {
                 if is_reloaded {
@@ -214,9 +222,9 @@ mod tests {
                 run.optimiser.step(&mut run.model, sum, 0.003).map(|()| loss).unwrap()
             })
         };
-        for muon in [false, true] {
-            let fused = losses(Arithmetic::Fused, muon);
-            for actual in ARITHMETICS[1..].iter().map(|&arithmetic| losses(arithmetic, muon)) {
+        for rule in [(false, false), (true, false), (true, true)] {
+            let fused = losses(Arithmetic::Fused, rule);
+            for actual in ARITHMETICS[1..].iter().map(|&arithmetic| losses(arithmetic, rule)) {
                 assert!(actual.iter().zip(fused).all(|(a, b)| (a / b - 1.).abs() < 1e-3), "{actual:?} {fused:?}");
             }
         }
@@ -248,6 +256,17 @@ mod tests {
         for ((before, after), gradient) in before.iter().zip(after).zip(&gradient.arrays.values().unwrap()[2]) {
             assert!((0.95 * before - 0.1 * gradient / (gradient.abs() + 1e-20) - after).abs() < 1e-4);
         }
+    }
+
+    #[test]
+    fn a_relative_step_is_a_share_of_the_matrix() {
+        let mut model = Model::new(config(), 1).unwrap();
+        model.parameters[0].iter_mut().for_each(|weight| *weight = 20f32.copysign(*weight));
+        let (before, gradient) = (model.parameters[0].clone(), model.gradient(&examples(2)).unwrap());
+        let rule = Rule { muon: false, relative: true, weight_decay: 0., epsilon: 1e-20, ..Rule::default() };
+        Optimiser::new(&model, rule).step(&mut model, gradient, 0.1).unwrap();
+        let largest = before.iter().zip(&model.parameters[0]).map(|(a, b)| (a - b).abs()).fold(0., f32::max);
+        assert!((largest - 2.).abs() < 1e-3, "{largest}");
     }
 
     #[test]

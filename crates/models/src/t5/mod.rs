@@ -3,6 +3,7 @@
 //! T5 runs on the same network as the hierarchical transformer. Its relative positions are relations, and its gains, shared
 //! biases and tied output are folded into the network's weights. Each label is one token of the tokenizer.
 
+mod cut;
 mod fold;
 mod pretrained;
 #[cfg(test)]
@@ -61,18 +62,16 @@ impl T5 {
     /// `text` for the encoder, or `None` if it has more than [`Self::MAX_TOKENS`] tokens.
     pub fn read(&self, text: &str) -> Result<Option<Source>, Error> {
         let tokens = encode(&self.tokenizer, text, true)?;
-        Ok((tokens.len() <= Self::MAX_TOKENS).then(|| self.source(&tokens)))
+        Ok(self.source(tokens.into_iter().map(|token| vec![token as u16]).collect()))
     }
 
-    fn source(&self, tokens: &[u32]) -> Source {
-        let (count, half) = (tokens.len(), self.buckets / 2);
+    /// The tokens of each position for the encoder, or `None` if there are more than [`Self::MAX_TOKENS`] positions.
+    pub fn source(&self, tokens: Vec<Vec<u16>>) -> Option<Source> {
+        let (count, half) = (Some(tokens.len()).filter(|&count| count <= Self::MAX_TOKENS)?, self.buckets / 2);
         let near: Vec<u8> = (0..count).map(|distance| self.bucket(distance, half)).collect();
-        let relation = |query: usize, key: usize| near[query.abs_diff(key)] + if key > query { half } else { 0 };
-        Source {
-            tokens: tokens.iter().map(|&token| vec![token as u16]).collect(),
-            ends: vec![count],
-            relations: (0..count * count).map(|index| relation(index / count, index % count)).collect(),
-        }
+        let relation = &|query: usize, key: usize| near[query.abs_diff(key)] + if key > query { half } else { 0 };
+        let relations = (0..count).flat_map(|query| (0..count).map(move |key| relation(query, key))).collect();
+        Some(Source { tokens, ends: vec![count], relations })
     }
 
     /// The step that follows `written` labels, the last of which is `last`, and chooses among `named`.

@@ -164,23 +164,6 @@ impl Pretrained {
     }
 }
 
-impl Model {
-    /// A T5 with only the first layers of its encoder and of its decoder, which is faster to train.
-    pub fn with_first_layers(self, [encoder, decoder]: [usize; 2]) -> Result<Self, Error> {
-        let (mut config, arrays) = (self.config().clone(), self.arrays());
-        let Architecture { global_layers, decoder_layers, .. } = &mut config.architecture;
-        let fits = (1..=*global_layers).contains(&encoder) && (1..=*decoder_layers).contains(&decoder);
-        let Some(t5) = self.t5().filter(|_| fits) else {
-            return Err(Error::Config("only a T5 can be cut, to between one layer and as many as it has"));
-        };
-        (*global_layers, *decoder_layers) = (encoder, decoder);
-        let names = arrays.into_iter().map(|array| array.name);
-        let mut all: HashMap<_, _> = names.zip(self.current_parameters()?.into_owned()).collect();
-        let kept = t5.arrays(&config).iter().filter_map(|array| all.remove(&array.name)).collect();
-        Ok(Self::assemble(config, Some(t5.clone()), kept))
-    }
-}
-
 /// The values of an array, from the tensor of its name.
 pub(super) fn values(
     tensors: &HashMap<String, Tensor>,

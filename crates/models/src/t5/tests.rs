@@ -10,7 +10,7 @@ use candle_transformers::models::t5 as stock;
 use super::pretrained::values;
 use crate::model::tests::ARITHMETICS;
 use crate::pass::{Fused, Pass};
-use crate::{Decoder, Error, Example, Model, Prefix, Pretrained};
+use crate::{Architecture, Decoder, Error, Example, Model, Prefix, Pretrained};
 
 fn fixture() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/tiny-t5")
@@ -123,14 +123,40 @@ fn both_layouts_give_one_model_with_candles_encoder() {
 #[test]
 fn a_cut_model_keeps_the_weights_of_its_first_layers() {
     let load = || Pretrained(fixture()).load(Box::default(), 90).unwrap();
-    let (whole, cut) = (load(), load().with_first_layers([1, 1]).unwrap());
+    let shallow = Architecture { global_layers: 1, decoder_layers: 1, ..load().config().architecture };
+    let (whole, cut) = (load(), load().cut(shallow).unwrap());
     let cut = Model::from_bytes(&cut.to_bytes().unwrap()).unwrap();
     assert!(cut.parameter_count() < whole.parameter_count());
     let [whole, cut] = [Model::from_bytes(&whole.to_bytes().unwrap()).unwrap(), cut].map(|model| {
         HashMap::<_, _>::from_iter(model.arrays().into_iter().map(|array| array.name).zip(model.parameters))
     });
     assert!(cut.iter().all(|(name, values)| whole[name] == *values));
-    assert!(matches!(load().with_first_layers([1, 99]), Err(Error::Config(_))));
+    assert!(matches!(load().cut(Architecture { decoder_layers: 9, ..shallow }), Err(Error::Config(_))));
+}
+
+#[test]
+fn a_narrower_model_keeps_whole_heads_and_every_second_coordinate() {
+    let whole = Pretrained(fixture()).load(Box::default(), 90).unwrap();
+    let query = whole.arrays().iter().position(|array| array.name.ends_with(".q.weight")).unwrap();
+    let expected = Vec::from_iter(whole.parameters[query].chunks(64).flat_map(|rows| &rows[..16]).copied());
+    let shape = Architecture { width: 16, heads: 1, feed_forward: 8, ..whole.config().architecture };
+    assert_eq!(whole.cut(shape).unwrap().parameters[query], expected);
+}
+
+#[test]
+fn a_new_vocabulary_keeps_the_vectors_of_its_words() {
+    let load = || Pretrained(fixture()).load(Box::default(), 2).unwrap();
+    let loss = |model: &Model, source| {
+        let t5 = model.t5().unwrap();
+        let source = t5.source(source).unwrap();
+        let target = vec![(t5.step(&source, 0, None, vec![0, 1]), 1), (t5.step(&source, 1, Some(1), vec![0, 1]), 0)];
+        model.gradient(&[Example { source, target }]).unwrap().loss()
+    };
+    let marked = load().t5().unwrap().read(" always 1").unwrap().unwrap().tokens;
+    let small = load().with_vocabulary(&["0", "1", "always"].map(String::from)).unwrap();
+    assert_eq!(small.config().features, 4);
+    assert_eq!(loss(&small, vec![vec![2], vec![1]]), loss(&load(), marked[1..3].into()));
+    assert_eq!(Model::from_bytes(&small.to_bytes().unwrap()).unwrap().t5().unwrap().spell(&[1, 0]).unwrap(), "1 0");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod features;
 mod leaves;
 mod nodes;
+mod packed;
 mod text;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ use latchwork_spec::{Player, Spec};
 
 use self::leaves::Leaves;
 use self::nodes::Nodes;
+use self::packed::Packed;
 use crate::vocabulary::Vocabulary;
 use crate::{DoesNotFit, Draft, Error, Layout, ModelError, Query, Reading};
 
@@ -38,7 +40,7 @@ fn token_sizes(layout: Layout) -> (usize, Relations, bool) {
     match layout.reading {
         Reading::Leaves => (leaves::FEATURES, leaves::RELATIONS, true),
         Reading::Runs => (leaves::FEATURES_WITH_RUNS, leaves::RELATIONS, true),
-        Reading::Nodes | Reading::Text => (Nodes::new(&Vocabulary::new(layout)).count(), Relations::NONE, false),
+        Reading::Nodes | Reading::Text | Reading::Packed => (Nodes::new(&Vocabulary::new(layout)).count(), Relations::NONE, false),
     }
 }
 
@@ -46,9 +48,10 @@ fn token_sizes(layout: Layout) -> (usize, Relations, bool) {
 pub(crate) fn checked_layout(model: &Model) -> Result<Layout, ModelError> {
     let (layout, config) = (Layout::of(model)?, model.config());
     let tokens_agree = match model.t5() {
+        Some(_) if layout.reading == Reading::Packed => config.features == Packed::new(Vocabulary::new(layout)).count(),
         Some(_) => layout.reading == Reading::Text,
         None => {
-            layout.reading != Reading::Text
+            !layout.reading.is_for_t5()
                 && (config.features, config.relations, config.relational) == token_sizes(layout)
         }
     };
@@ -58,10 +61,14 @@ pub(crate) fn checked_layout(model: &Model) -> Result<Layout, ModelError> {
 
 /// The T5 in a folder, set up to read specifications and to write circuits. Fails if its tokenizer would lose any word that they need.
 pub fn pretrained(folder: &Path, layout: Layout) -> Result<Model, ModelError> {
-    let (layout, labels) = (Layout { reading: Reading::Text, ..layout }, Vocabulary::new(layout).labels());
-    let model = Pretrained(folder.into()).load(layout.to_json(), labels)?;
-    model.t5().map(|t5| t5.check(&text::every_word(t5, labels)?)).transpose()?;
-    Ok(model)
+    let reading = if layout.reading.is_for_t5() { layout.reading } else { Reading::Text };
+    let vocabulary = Vocabulary::new(layout);
+    let model = Pretrained(folder.into()).load(Layout { reading, ..layout }.to_json(), vocabulary.labels())?;
+    model.t5().map(|t5| t5.check(&text::every_word(t5, vocabulary.labels())?)).transpose()?;
+    match model.t5().filter(|_| reading == Reading::Packed).map(|t5| Packed::new(vocabulary).phrases(t5)) {
+        Some(phrases) => model.with_vocabulary(&phrases?),
+        None => Ok(model),
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +76,7 @@ enum Reader<'m> {
     Leaves(Leaves),
     Nodes(Nodes),
     Text(&'m T5),
+    Packed(&'m T5, Packed),
 }
 
 /// A query, turned into the tokens of one model.
@@ -91,6 +99,10 @@ impl<'m> Prompt<'m> {
             return Err(ModelError::Input("the query was made for another layout than the model's").into());
         }
         let (source, reader) = match (query.layout.reading, model.t5()) {
+            (Reading::Packed, Some(t5)) => {
+                let packed = Packed::new(query.vocabulary);
+                (t5.source(packed.read(&query)).ok_or(DoesNotFit::Tokens(T5::MAX_TOKENS))?, Reader::Packed(t5, packed))
+            }
             (_, Some(t5)) => {
                 let source = t5.read(&text::of(&query, t5)?)?.ok_or(DoesNotFit::Tokens(T5::MAX_TOKENS))?;
                 (source, Reader::Text(t5))
@@ -120,14 +132,19 @@ impl<'m> Prompt<'m> {
     /// What the decoder reads before it extends `draft`, which is of this prompt's query.
     pub fn step(&self, draft: &Draft) -> Step {
         let named = || draft.allowed().map(|label| label as u16).collect();
+        let after_last =
+            |t5: &T5| t5.step(&self.source, draft.moves.len(), draft.moves.last().map(|last| last.label), named());
         match &self.reader {
             Reader::Leaves(leaves) => leaves.step(draft),
             Reader::Nodes(nodes) => {
                 let relations = vec![0; self.source.tokens.len() + draft.moves.len() + 1];
                 Step { features: nodes.features(draft), relations, named: named(), offers: Vec::new() }
             }
-            Reader::Text(t5) => {
-                t5.step(&self.source, draft.moves.len(), draft.moves.last().map(|last| last.label), named())
+            Reader::Text(t5) => after_last(t5),
+            Reader::Packed(t5, packed) => {
+                let mut step = after_last(t5);
+                step.features.extend(packed.hole_tokens(draft));
+                step
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::vocabulary::{LabelMeaning, Node, Wire};
 use crate::{ModelError, Query};
 
 /// The word for each operator, indexed by [`operator`].
-const WORDS: [&str; OPERATORS] = [
+pub const WORDS: [&str; OPERATORS] = [
     "false",
     "true",
     "signal",
@@ -31,7 +31,7 @@ const WORDS: [&str; OPERATORS] = [
     "ends",
 ];
 /// The words that introduce a guarantee, an assumption, and a specification with Moore semantics.
-const MARKS: [&str; 3] = ["ensure", "assume", "first"];
+pub const MARKS: [&str; 3] = ["ensure", "assume", "first"];
 
 pub fn every_word(t5: &T5, labels: usize) -> Result<String, ModelError> {
     Ok(format!("{} {} {}", MARKS.join(" "), WORDS.join(" "), t5.spell(&Vec::from_iter(0..labels))?))
