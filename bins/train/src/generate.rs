@@ -32,8 +32,11 @@ pub struct Args {
     /// Draw a circuit first, and then properties from the grammar that force it
     #[arg(long, group = "from_grammar", conflicts_with_all = ["patterns", "unseen", "varied"])]
     circuit_first: bool,
+    /// Draw one property from the grammar, and ask for a controller that says whether it holds
+    #[arg(long, group = "from_grammar", conflicts_with_all = ["patterns", "unseen", "varied"])]
+    monitors: bool,
     /// Add only guarantees that refute the controller so far, which gives larger circuits
-    #[arg(long, conflicts_with = "circuit_first")]
+    #[arg(long, conflicts_with_all = ["circuit_first", "monitors"])]
     refuting: bool,
     /// Use only the kinds of guarantee that the grammar otherwise leaves out, for validation
     #[arg(long, requires = "from_grammar")]
@@ -83,6 +86,7 @@ pub fn execute(args: Args, cluster: Cluster) -> anyhow::Result<()> {
     let kinds = if args.held_out_kinds { Kinds::HeldOut } else { Kinds::Training };
     let style = match args {
         Args { circuit_first: true, .. } => Style::CircuitFirst(kinds),
+        Args { monitors: true, .. } => Style::Monitors(kinds),
         Args { grammar: true, .. } => Style::Grammar(kinds),
         Args { varied: true, .. } => Style::Varied,
         _ => Style::Paper,

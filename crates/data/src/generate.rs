@@ -19,7 +19,7 @@ use crate::grammar::Grammar;
 use crate::labelled::Labelled;
 use crate::quota::{Deficits, Traits};
 use crate::style::{ChainSettings, GRAMMAR_LENGTH, PatternSource};
-use crate::{Error, Fingerprint, Pool, Quota, Style, Teacher, chain, forcing, refuting};
+use crate::{Error, Fingerprint, Pool, Quota, Style, Teacher, chain, forcing, monitors, refuting};
 
 /// The size from which a circuit counts as large.
 pub const LARGE: usize = 4;
@@ -40,7 +40,7 @@ pub struct Generation {
     /// How specifications are put together.
     pub style: Style,
     /// Whether a chain takes only guarantees that refute its controller so far, and has each step written. That gives
-    /// larger circuits. It has no effect with [`Style::CircuitFirst`].
+    /// larger circuits. It has no effect with [`Style::CircuitFirst`] or [`Style::Monitors`].
     pub is_refuting: bool,
     /// The share of records, at least, whose circuits are [`LARGE`]. The rest are split evenly between the verdicts.
     /// With `None`, records are kept as they come, which wastes no label.
@@ -230,6 +230,9 @@ impl Generation {
             Style::Grammar(kinds) => {
                 let pool = Grammar::new(kinds, &mut random).pool(GRAMMAR_LENGTH, GRAMMAR_LENGTH, &mut random);
                 chain::grow(&pool, self.style, teacher, &mut random)?
+            }
+            Style::Monitors(kinds) => {
+                return monitors::chain(&Grammar::new(kinds, &mut random), teacher, &mut random).map(ends);
             }
             Style::CircuitFirst(kinds) => {
                 return forcing::chain(&Grammar::new(kinds, &mut random), teacher, &mut random).map(ends);

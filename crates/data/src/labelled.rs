@@ -2,7 +2,7 @@
 
 use latchwork_aiger::Circuit;
 use latchwork_budget::Budget;
-use latchwork_solve::Error as Failure;
+use latchwork_solve::{Error as Failure, Solution};
 use latchwork_spec::{Player, Spec};
 use latchwork_verify::{Native, Verifier};
 
@@ -17,6 +17,24 @@ pub struct Labelled {
     pub spec: Spec,
     pub player: Player,
     pub circuit: Circuit,
+}
+
+impl Labelled {
+    pub fn new(spec: &Spec, solution: &Solution) -> Self {
+        Self {
+            spec: spec.clone(),
+            player: solution.player,
+            circuit: Circuit::clone(&solution.circuit).without_labels(),
+        }
+    }
+}
+
+/// `None` if the teacher has reached a limit.
+pub fn within_limits<T>(outcome: Result<T, Failure>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Failure::Limit(_)) => Ok(None),
+        outcome => Ok(Some(outcome?)),
+    }
 }
 
 /// Whether a short check proves that `circuit` wins.

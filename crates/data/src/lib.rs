@@ -23,6 +23,7 @@ mod grammar;
 mod labelled;
 mod mine;
 mod ml2;
+mod monitors;
 mod pool;
 mod quota;
 mod refuting;

@@ -5,15 +5,14 @@
 
 use std::sync::Arc;
 
-use latchwork_aiger::{Builder, Circuit, Lit};
+use latchwork_aiger::{Builder, Lit};
 use latchwork_ltl::{Formula, Signal};
-use latchwork_solve::{Error as Failure, Solution};
 use latchwork_spec::{Parts, Player, Semantics, Spec};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use crate::grammar::weighted;
-use crate::labelled::{Labelled, wins};
+use crate::labelled::{Labelled, wins, within_limits};
 use crate::pool::numbered_signals;
 use crate::style::{ChainSettings, PatternSource};
 use crate::{Error, Teacher};
@@ -61,7 +60,7 @@ pub fn chain(
         if winner == Player::Environment {
             let is_trivial = last.as_ref().is_some_and(|last| last.circuit.size() == 0);
             if (!is_trivial || random.random_bool(TRIVIAL[1])) && !is_dual {
-                all.extend(within_limits(teacher.solve(&spec))?.map(|solution| labelled(&spec, &solution)));
+                all.extend(within_limits(teacher.solve(&spec))?.map(|solution| Labelled::new(&spec, &solution)));
             }
             if spec.assumptions().len() < MAX_ASSUMPTIONS && random.random_bool(ASSUMING) {
                 let used = spec.formula().signals();
@@ -74,7 +73,7 @@ pub fn chain(
             continue;
         }
         let Some(solution) = within_limits(teacher.solve(&spec))? else { break };
-        (known, accepted) = (labelled(&spec, &solution), accepted + 1);
+        (known, accepted) = (Labelled::new(&spec, &solution), accepted + 1);
         if known.circuit.size() > 0 || random.random_bool(TRIVIAL[0]) {
             all.extend(if is_dual { dual(&known, random)? } else { Some(known.clone()) });
         }
@@ -83,21 +82,6 @@ pub fn chain(
         }
     }
     Ok(all)
-}
-
-fn within_limits<T>(outcome: Result<T, Failure>) -> Result<Option<T>, Error> {
-    match outcome {
-        Err(Failure::Limit(_)) => Ok(None),
-        outcome => Ok(Some(outcome?)),
-    }
-}
-
-fn labelled(spec: &Spec, solution: &Solution) -> Labelled {
-    Labelled {
-        spec: spec.clone(),
-        player: solution.player,
-        circuit: Circuit::clone(&solution.circuit).without_labels(),
-    }
 }
 
 fn extended(spec: &Spec, assumptions: Vec<Formula>, guarantees: Vec<Formula>) -> Result<Spec, Error> {

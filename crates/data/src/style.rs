@@ -31,6 +31,8 @@ pub enum Style {
     Grammar(Kinds),
     /// A random circuit first, and then properties from the grammar that force it. The pool is not used.
     CircuitFirst(Kinds),
+    /// One property from the grammar, of which the controller has to say whether it holds. The pool is not used.
+    Monitors(Kinds),
 }
 
 /// Where the patterns of a chain come from.

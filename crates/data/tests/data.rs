@@ -239,7 +239,10 @@ fn nested_equivalences_have_a_fingerprint() {
 #[test]
 fn data_from_the_grammar_has_winning_labels_and_resumes() {
     let (grammar, circuit_first) = (Style::Grammar(Kinds::Training), Style::CircuitFirst(Kinds::Training));
-    for (style, is_refuting, least_large) in [(grammar, false, 0), (grammar, true, 0), (circuit_first, false, 2)] {
+    let monitors = Style::Monitors(Kinds::Training);
+    for (style, is_refuting, least_large) in
+        [(grammar, false, 0), (grammar, true, 0), (circuit_first, false, 2), (monitors, false, 4)]
+    {
         let (folder, teacher) = (tempfile::tempdir().unwrap(), Symbolic { shrink_work: 300, ..Symbolic::default() });
         let generation = Generation { count: 24, style, is_refuting, large_share: None, ..Generation::default() };
         let text = generate(&generation, &teacher, &folder.path().join("whole")).unwrap();

@@ -42,4 +42,4 @@ pub use past::{SeparationError, Since};
 pub use position::TreePosition;
 pub use print::Dialect;
 pub use signals::{DuplicateSignal, Signals};
-pub use wave::{Runs, Wave};
+pub use wave::{Runs, Wave, Waves};

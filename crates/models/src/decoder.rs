@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::array::Array;
 use crate::batch::{Placed, Sources};
 use crate::blocks::attention::Attention;
 use crate::blocks::embedding::Embedding;
@@ -13,7 +14,8 @@ use crate::blocks::head::{Head, Projected};
 use crate::kernels::attention::Pattern;
 use crate::kernels::rows::softmax;
 use crate::kernels::vectorised;
-use crate::pass::{Composed, Fused, Pass};
+use crate::model::Place;
+use crate::pass::{Fused, Pass};
 use crate::{Architecture, Error, Model, Source, Step};
 
 /// The multiply-adds that one core does in a unit of work, which is about a microsecond.
@@ -42,23 +44,26 @@ impl Prefix {
 }
 
 enum State<'a> {
-    Fused(Fused<'a, 'static>),
-    Composed(Composed),
+    Host(Fused<'a, 'static, Vec<f32>>),
+    #[cfg(feature = "cuda")]
+    Gpu(Fused<'a, 'static, crate::cuda::GpuArray>),
 }
 
-/// Runs `$work` on the pass in `$state`, and gives the next state with the result. It is a macro because the two kinds of
-/// pass have different types.
+/// Runs `$work` on the pass in `$state`, and gives the next state with the result. It is a macro because the passes of
+/// the two devices have different types.
 macro_rules! advance {
     ($state:expr, $pass:ident => $work:expr) => {
         match $state {
-            State::Fused(pass) => {
+            State::Host(pass) => {
                 let mut $pass = pass.resumed();
                 let result = $work?;
-                (State::Fused($pass.resumed()), result)
+                (State::Host($pass.resumed()), result)
             }
-            State::Composed(mut $pass) => {
+            #[cfg(feature = "cuda")]
+            State::Gpu(pass) => {
+                let mut $pass = pass.resumed();
                 let result = $work?;
-                (State::Composed($pass), result)
+                (State::Gpu($pass.resumed()), result)
             }
         }
     };
@@ -72,6 +77,8 @@ pub struct Decoder<'a> {
     /// The rows of each source.
     sources: Vec<Range<usize>>,
     pub(crate) projected: Projected<Vec<f32>>,
+    /// The biases of pointers.
+    biases: Vec<f32>,
     /// For each row, the one before it in its prefix.
     parents: Vec<Option<usize>>,
 }
@@ -80,13 +87,15 @@ impl<'a> Decoder<'a> {
     /// Encodes the sources.
     pub fn new<'s>(model: &'a Model, sources: impl IntoIterator<Item = &'s Source>) -> Result<Self, Error> {
         let sources = Sources::pack(sources, model.config())?;
-        let state = match &model.tensors {
-            None => State::Fused(Fused::new(model.weights(), model.config().architecture.width, false)),
-            Some(tensors) => State::Composed(model.composed(tensors, false)?),
+        let width = model.config().architecture.width;
+        let state = match &model.place {
+            Place::Fused | Place::Composed => State::Host(Fused::new(model.weights(), width, false)?),
+            #[cfg(feature = "cuda")]
+            Place::Gpu(weights) => State::Gpu(Fused::new(weights.network(), width, false)?),
         };
-        let (state, keys) = advance!(state, pass => encode(model, &sources, &mut pass));
+        let (state, [keys, biases]) = advance!(state, pass => encode(model, &sources, &mut pass));
         let projected = Projected { steps: Vec::new(), sources: keys };
-        Ok(Self { model, state: Some(state), sources: sources.rows, projected, parents: Vec::new() })
+        Ok(Self { model, state: Some(state), sources: sources.rows, projected, biases, parents: Vec::new() })
     }
 
     /// Extends each prefix by its step, and returns for each the labels that may follow, with their probabilities.
@@ -164,14 +173,14 @@ impl<'a> Decoder<'a> {
     }
 
     fn probabilities(&self, placed: &[Placed]) -> Vec<Vec<(usize, f32)>> {
-        let (head, weights) = (Head(self.model.config()), &self.model.weights()[self.model.head_array()]);
+        let head = Head(self.model.config());
         let rows = Projected { steps: &self.projected.steps[..], sources: &self.projected.sources[..] };
         let (mut scores, mut sums) = (Vec::new(), vec![0.; head.0.labels]);
         let of_step = |placed: &Placed| {
             vectorised(
                 #[inline(always)]
                 || {
-                    head.score(placed, &rows, weights, &mut scores);
+                    head.score(placed, &rows, &self.biases, &mut scores);
                     softmax(&mut scores);
                 },
             );
@@ -183,13 +192,17 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// Runs the encoder, and returns the keys that steps may point at.
-fn encode<'a>(model: &Model, sources: &'a Sources, pass: &mut impl Pass<'a>) -> Result<Vec<f32>, Error> {
+/// Runs the encoder, and returns the keys that steps may point at, and the biases of pointers.
+fn encode<'a>(
+    model: &Model,
+    sources: &'a Sources,
+    pass: &mut Fused<'_, 'a, impl Array>,
+) -> Result<[Vec<f32>; 2], Error> {
     let head = Head(model.config());
     model.encode(sources, pass)?;
     let keys = (head.key_columns() > 0).then(|| pass.project(model.head_array(), head.starts()[0], head.key_columns()));
     pass.keep_as_memory();
-    Ok(keys.transpose()?.unwrap_or_default())
+    Ok([keys.transpose()?.unwrap_or_default(), pass.weights_from(model.head_array(), head.starts()[1])?])
 }
 
 /// Runs the decoder on one new row for each prefix, and returns the head's projection of those rows.
@@ -197,7 +210,7 @@ fn decode<'a>(
     model: &Model,
     tokens: &'a [&'a [u16]],
     [past, cross]: &[Pattern; 2],
-    pass: &mut impl Pass<'a>,
+    pass: &mut Fused<'_, 'a, impl Array>,
 ) -> Result<Vec<f32>, Error> {
     let architecture = model.config().architecture;
     pass.apply(Embedding { tokens, width: architecture.width }, 0)?;
@@ -206,7 +219,7 @@ fn decode<'a>(
         pass.attend_cached(Attention { pattern: cross, cross: true }, array + 1)?;
         pass.apply(FeedForward(architecture), array + 2)?;
     }
-    Ok(pass.project(model.head_array(), 0, Head(model.config()).columns())?)
+    pass.project(model.head_array(), 0, Head(model.config()).columns())
 }
 
 #[cfg(test)]

@@ -40,6 +40,9 @@ pub enum Error {
     /// Training has diverged.
     #[error("the loss, its gradient or a weight is not finite")]
     NotFinite,
+    /// There is no GPU to be used, or an operation on it failed.
+    #[error("the GPU cannot be used: {0}")]
+    Gpu(String),
     /// A tensor operation failed.
     #[error(transparent)]
     Tensor(#[from] candle_core::Error),

@@ -2,17 +2,17 @@
 
 use std::borrow::Cow;
 
-use candle_core::{Device, Tensor};
-
-use crate::kernels::rows::add_scaled;
-use crate::kernels::vectorised;
+use crate::array::Array;
+#[cfg(feature = "cuda")]
+use crate::cuda::{self, Gpu, GpuArray};
 use crate::{Error, Model};
 
 /// One array of numbers for each array of a model's parameters.
 #[derive(Clone, Debug)]
 pub(crate) enum Arrays {
     Host(Vec<Vec<f32>>),
-    Device(Vec<Tensor>),
+    #[cfg(feature = "cuda")]
+    Gpu(Vec<GpuArray>),
 }
 
 impl Default for Arrays {
@@ -25,7 +25,8 @@ impl Arrays {
     pub fn lengths(&self) -> Vec<usize> {
         match self {
             Self::Host(arrays) => arrays.iter().map(Vec::len).collect(),
-            Self::Device(tensors) => tensors.iter().map(Tensor::elem_count).collect(),
+            #[cfg(feature = "cuda")]
+            Self::Gpu(arrays) => arrays.iter().map(Array::length).collect(),
         }
     }
 
@@ -33,7 +34,8 @@ impl Arrays {
     pub fn values(&self) -> Result<Cow<'_, [Vec<f32>]>, Error> {
         Ok(match self {
             Self::Host(arrays) => arrays.into(),
-            Self::Device(tensors) => tensors.iter().map(Tensor::to_vec1).collect::<Result<Vec<_>, _>>()?.into(),
+            #[cfg(feature = "cuda")]
+            Self::Gpu(arrays) => cuda::download(arrays)?.into(),
         })
     }
 
@@ -41,21 +43,22 @@ impl Arrays {
     pub fn on_host(&mut self) -> Result<&mut Vec<Vec<f32>>, Error> {
         match self {
             Self::Host(arrays) => Ok(arrays),
-            Self::Device(_) => {
+            #[cfg(feature = "cuda")]
+            Self::Gpu(_) => {
                 *self = Self::Host(self.values()?.into_owned());
                 self.on_host()
             }
         }
     }
 
-    /// Moves the numbers to `device`, unless they are tensors already.
-    pub fn on(&mut self, device: &Device) -> Result<&mut Vec<Tensor>, Error> {
+    /// Moves the numbers to a GPU, unless they are there.
+    #[cfg(feature = "cuda")]
+    pub fn on(&mut self, gpu: &'static Gpu) -> Result<&mut Vec<GpuArray>, Error> {
         match self {
-            Self::Device(tensors) => Ok(tensors),
+            Self::Gpu(arrays) => Ok(arrays),
             Self::Host(arrays) => {
-                let upload = |values: &Vec<f32>| Tensor::from_slice(values, values.len(), device);
-                *self = Self::Device(arrays.iter().map(upload).collect::<Result<_, _>>()?);
-                self.on(device)
+                *self = Self::Gpu(arrays.iter().map(|values| gpu.upload(values)).collect::<Result<_, _>>()?);
+                self.on(gpu)
             }
         }
     }
@@ -97,21 +100,16 @@ impl Gradient {
     pub fn add(&mut self, mut other: Self) -> Result<(), Error> {
         match &mut self.arrays {
             _ if self.examples == 0 => self.arrays = other.arrays,
-            Arrays::Host(sums) => {
-                for (sum, term) in sums.iter_mut().zip(other.arrays.on_host()?) {
-                    vectorised(
-                        #[inline(always)]
-                        || add_scaled(sum, 1., term),
-                    );
-                }
+            sums if sums.lengths() != other.arrays.lengths() && other.examples > 0 => {
+                return Err(Error::Input("the gradients belong to different models"));
             }
-            Arrays::Device(sums) => {
-                let device = sums[0].device().clone();
-                for (sum, term) in sums.iter_mut().zip(other.arrays.on(&device)?) {
-                    *sum = sum.add(term)?;
-                }
-                // The sum may go on to a thread with another CUDA stream.
-                device.synchronize()?;
+            Arrays::Host(sums) => {
+                sums.iter_mut().zip(other.arrays.on_host()?).try_for_each(|(sum, term)| sum.add_at(0, term))?;
+            }
+            #[cfg(feature = "cuda")]
+            Arrays::Gpu(sums) => {
+                let gpu = sums[0].gpu;
+                cuda::add_all(sums, other.arrays.on(gpu)?)?;
             }
         }
         self.loss += other.loss;

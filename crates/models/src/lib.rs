@@ -21,9 +21,12 @@
 //! ```
 
 mod archive;
+mod array;
 mod batch;
 mod blocks;
 mod config;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod decoder;
 mod error;
 mod gradient;

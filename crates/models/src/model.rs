@@ -7,7 +7,6 @@
 
 use std::borrow::Cow;
 
-use candle_core::{Device, Tensor, Var};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde_json::value::RawValue;
@@ -17,6 +16,8 @@ use crate::blocks::attention::Attention;
 use crate::blocks::embedding::Embedding;
 use crate::blocks::feed_forward::FeedForward;
 use crate::blocks::head::{Head, Loss};
+#[cfg(feature = "cuda")]
+use crate::cuda;
 use crate::gradient::Arrays;
 use crate::pass::{Composed, Fused, Pass};
 use crate::weights::WeightArray;
@@ -28,17 +29,28 @@ pub enum Arithmetic {
     /// Fused blocks, on the calling thread.
     #[default]
     Fused,
-    /// candle's own operations on the CPU: the slow reference.
+    /// Gradients in candle's own operations on the CPU: the slow reference.
     Composed,
-    /// candle's own operations on the first GPU. Needs the feature `cuda`.
+    /// Fused blocks on the first GPU. Needs the feature `cuda`.
     Cuda,
 }
 
 impl Arithmetic {
     /// Lets all matrix products on a GPU in this process round their operands to TF32, which tensor cores multiply.
     pub fn allow_tf32() {
-        candle_core::cuda::set_gemm_reduced_precision_f32(true);
+        #[cfg(feature = "cuda")]
+        cuda::allow_tf32();
     }
+}
+
+/// An [`Arithmetic`] with its own copy of the weights, if it has one.
+#[derive(Debug)]
+pub(crate) enum Place {
+    Fused,
+    Composed,
+    /// Training changes only this copy.
+    #[cfg(feature = "cuda")]
+    Gpu(cuda::Weights),
 }
 
 /// A network with its weights.
@@ -49,9 +61,7 @@ pub struct Model {
     pub(crate) parameters: Vec<Vec<f32>>,
     /// For a T5: its tokenizer, and the network's weights as they are computed from T5's own parameters.
     pub(crate) t5: Option<(T5, Vec<Vec<f32>>)>,
-    /// The parameters as candle tensors, unless the arithmetic is fused. Training then changes only these, and of the
-    /// copies above only the head's biases are kept up to date.
-    pub(crate) tensors: Option<Vec<Var>>,
+    pub(crate) place: Place,
 }
 
 impl Model {
@@ -66,7 +76,7 @@ impl Model {
     pub(crate) fn assemble(config: Config, t5: Option<T5>, parameters: Vec<Vec<f32>>) -> Self {
         let zeros = || WeightArray::all(&config).iter().map(|array| vec![0.; array.len()]).collect();
         let t5 = t5.map(|t5| (t5, zeros()));
-        let mut model = Self { config, parameters, t5, tensors: None };
+        let mut model = Self { config, parameters, t5, place: Place::Fused };
         model.fold();
         model
     }
@@ -74,10 +84,13 @@ impl Model {
     /// The same model with another arithmetic.
     pub fn with(mut self, arithmetic: Arithmetic) -> Result<Self, Error> {
         self.download()?;
-        self.tensors = match arithmetic {
-            Arithmetic::Fused => None,
-            Arithmetic::Composed => Some(self.upload(&Device::Cpu)?),
-            Arithmetic::Cuda => Some(self.upload(&Device::new_cuda(0)?)?),
+        self.place = match arithmetic {
+            Arithmetic::Fused => Place::Fused,
+            Arithmetic::Composed => Place::Composed,
+            #[cfg(feature = "cuda")]
+            Arithmetic::Cuda => Place::Gpu(cuda::Weights::upload(&self)?),
+            #[cfg(not(feature = "cuda"))]
+            Arithmetic::Cuda => return Err(Error::Gpu("this build lacks the feature `cuda`".into())),
         };
         Ok(self)
     }
@@ -94,56 +107,28 @@ impl Model {
         Ok(Self::assemble(config, None, parameters))
     }
 
-    fn upload(&self, device: &Device) -> Result<Vec<Var>, Error> {
-        let upload = |weights: &Vec<f32>| Var::from_slice(weights, weights.len(), device);
-        let tensors = self.parameters.iter().map(upload).collect::<Result<_, _>>()?;
-        // candle gives each thread a CUDA stream of its own, and allocates and copies asynchronously on it. Without
-        // waiting here, another thread could read the weights before they have arrived.
-        device.synchronize()?;
-        Ok(tensors)
-    }
-
     /// The parameters as they stand.
     pub(crate) fn current_parameters(&self) -> Result<Cow<'_, [Vec<f32>]>, Error> {
-        let Some(tensors) = &self.tensors else { return Ok(self.parameters.as_slice().into()) };
-        Ok(tensors.iter().map(|tensor| tensor.to_vec1()).collect::<Result<Vec<_>, _>>()?.into())
+        match &self.place {
+            Place::Fused | Place::Composed => Ok(self.parameters.as_slice().into()),
+            #[cfg(feature = "cuda")]
+            Place::Gpu(weights) => Ok(cuda::download(&weights.parameters)?.into()),
+        }
     }
 
     fn download(&mut self) -> Result<(), Error> {
-        if self.tensors.is_some() {
-            self.parameters = self.current_parameters()?.into_owned();
+        if let Cow::Owned(parameters) = self.current_parameters()? {
+            self.parameters = parameters;
             self.fold();
         }
         Ok(())
     }
 
-    /// The network's weights for a composed pass. Their gradient reaches `parameters` if the pass is `recording`.
-    pub(crate) fn composed(&self, parameters: &[Var], recording: bool) -> Result<Composed, Error> {
-        let tensor = |each: &Var| if recording { each.as_tensor().clone() } else { each.as_detached_tensor() };
-        let parameters: Vec<Tensor> = parameters.iter().map(tensor).collect();
-        Ok(Composed::new(match self.t5() {
-            Some(t5) => t5.fold_composed(&self.config, &parameters)?,
-            None => parameters,
-        })?)
-    }
-
-    fn fold(&mut self) {
+    /// Brings the network's weights on the host up to date, after the parameters there have changed.
+    pub(crate) fn fold(&mut self) {
         if let Some((t5, weights)) = &mut self.t5 {
             t5.fold(&self.config, &self.parameters, weights);
         }
-    }
-
-    /// Brings all that depends on the parameters up to date, after they have changed.
-    pub(crate) fn refresh(&mut self) -> Result<(), Error> {
-        let Some(tensors) = &self.tensors else {
-            self.fold();
-            return Ok(());
-        };
-        // Decoding reads the biases of pointers on the host. T5 has none.
-        if self.t5.is_none() {
-            self.parameters[tensors.len() - 1] = tensors[tensors.len() - 1].to_vec1()?;
-        }
-        Ok(tensors[0].device().synchronize()?)
     }
 
     /// The model's sizes.
@@ -158,11 +143,11 @@ impl Model {
 
     /// How many samples it handles best in one call: about what fills a core's cache, or a large batch on a GPU.
     pub fn chunk_size(&self) -> usize {
-        match (&self.tensors, &self.t5) {
-            (None, None) => 32,
-            (None, Some(_)) => 16,
-            (Some(_), None) => 256,
-            (Some(_), Some(_)) => 128,
+        match self.place {
+            Place::Fused | Place::Composed if self.t5.is_some() => 16,
+            Place::Fused | Place::Composed => 32,
+            #[cfg(feature = "cuda")]
+            Place::Gpu(_) => 128,
         }
     }
 
@@ -185,18 +170,24 @@ impl Model {
         let sources = Sources::pack(examples.iter().map(|example| &example.source), &self.config)?;
         let targets = Targets::pack(examples, &sources, &self.config)?;
         let steps: Vec<&[u16]> = targets.steps.iter().map(|placed| &*placed.step.features).collect();
-        let (loss, arrays) = match &self.tensors {
-            None => {
-                let pass = Fused::new(self.weights(), self.config.architecture.width, true);
-                let (loss, gradients) = self.loss(&sources, &targets, &steps, pass)?.backward();
-                let values = all_reached(gradients, WeightArray::all(&self.config))?;
-                let unfolded = self.t5().map(|t5| t5.unfold(&self.config, &self.parameters, &values));
-                (loss, Arrays::Host(unfolded.unwrap_or(values)))
+        let width = self.config.architecture.width;
+        let on_host = |(loss, gradients)| {
+            let values = all_reached(gradients, &self.config)?;
+            let unfolded = self.t5().map(|t5| t5.unfold(&self.config, &self.parameters, &values));
+            Ok::<_, Error>((loss, Arrays::Host(unfolded.unwrap_or(values))))
+        };
+        let (loss, arrays) = match &self.place {
+            Place::Fused => {
+                on_host(self.loss(&sources, &targets, &steps, Fused::new(self.weights(), width, true)?)?.backward()?)?
             }
-            Some(tensors) => {
-                let pass = self.loss(&sources, &targets, &steps, self.composed(tensors, true)?)?;
-                let (loss, gradients) = pass.backward(tensors)?;
-                (loss, Arrays::Device(all_reached(gradients, self.arrays())?))
+            Place::Composed => {
+                on_host(self.loss(&sources, &targets, &steps, Composed::new(self.weights())?)?.backward()?)?
+            }
+            #[cfg(feature = "cuda")]
+            Place::Gpu(weights) => {
+                let pass = Fused::new(weights.network(), width, true)?;
+                let (loss, gradients) = self.loss(&sources, &targets, &steps, pass)?.backward()?;
+                (loss, Arrays::Gpu(weights.unfold(all_reached(gradients, &self.config)?)?))
             }
         };
         Ok(Gradient { arrays, loss, examples: examples.len() })
@@ -248,9 +239,9 @@ impl Model {
     }
 }
 
-fn all_reached<T>(gradients: Vec<Option<T>>, arrays: Vec<WeightArray>) -> Result<Vec<T>, Error> {
+fn all_reached<T>(gradients: Vec<Option<T>>, config: &Config) -> Result<Vec<T>, Error> {
     let reached = |(values, array): (Option<T>, WeightArray)| values.ok_or(Error::MissingGradient(array.name));
-    gradients.into_iter().zip(arrays).map(reached).collect()
+    gradients.into_iter().zip(WeightArray::all(config)).map(reached).collect()
 }
 
 #[cfg(test)]

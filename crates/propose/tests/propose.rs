@@ -29,9 +29,10 @@ fn model(layout: Layout) -> Model {
 }
 
 /// One model of each reading.
-fn models(layout: Layout) -> [Model; 3] {
-    let t5 = pretrained(Path::new(TINY_T5), layout);
-    [model(layout), model(Layout { reading: Reading::Nodes, ..layout }), t5.unwrap()]
+fn models(layout: Layout) -> [Model; 4] {
+    let [text, packed] =
+        [Reading::Text, Reading::Packed].map(|reading| pretrained(Path::new(TINY_T5), Layout { reading, ..layout }));
+    [model(layout), model(Layout { reading: Reading::Nodes, ..layout }), text.unwrap(), packed.unwrap()]
 }
 
 /// With no gate and no latch, the arbiter has 36 controllers and 4 counter-strategies, each with one spelling.

@@ -3,6 +3,7 @@
 use latchwork_budget::Budget;
 use latchwork_propose::{Model, Prompt, Proposal, beam_search, sample, tree_search};
 use latchwork_solve::{Engine, Error as Failure, Part, repair};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{CachedChecker, Error};
@@ -79,12 +80,13 @@ impl Searcher {
                 prompts.iter().zip(&mut *checkers).map(search).collect::<Result<_, Error>>()?
             }
         };
-        for (place, (candidates, checker)) in all.iter_mut().zip(checkers).enumerate() {
+        (&mut all, checkers).into_par_iter().enumerate().try_for_each(|(place, (candidates, checker))| {
             if self.repair > 0 && checker.first_proved(candidates.iter().cloned())?.is_none() {
                 let repaired = best_of(checker, seed(place), |part| repair(part, candidates, self.repair))?;
                 candidates.extend(repaired);
             }
-        }
+            Ok::<_, Error>(())
+        })?;
         Ok(all)
     }
 }

@@ -1,11 +1,11 @@
 //! `rows + attend(norm(rows) query, norm(memory) pair) output`, where self-attention is its own memory.
 
-use candle_core::{D, Result, Tensor};
+use candle_core::{D, Tensor};
 
 use super::{Block, MASKED, Operands, Sums, composed_matrix, composed_norm};
-use crate::kernels::attention::{Attended, Pattern, Tables};
-use crate::kernels::matmul::{Matrix, add_product, product};
-use crate::kernels::rows::Normalised;
+use crate::Error;
+use crate::array::{Array, Normalised, View};
+use crate::kernels::attention::Pattern;
 
 pub struct Attention<'a> {
     pub pattern: &'a Pattern,
@@ -13,52 +13,85 @@ pub struct Attention<'a> {
     pub cross: bool,
 }
 
-/// The matrix that projects a row to its key and its value, side by side.
-pub fn pair_matrix(weights: &[f32], width: usize) -> Matrix<'_> {
-    Matrix::new(&weights[width * width..3 * width * width], 2 * width)
+/// The attention of some rows to given keys and values.
+pub struct Mixing<A: Array> {
+    queries: A,
+    mixed: A,
+    attended: A::Attended,
 }
 
-pub fn composed_pairs(rows: &Tensor, weights: &Tensor) -> Result<Tensor> {
-    let width = rows.dim(1)?;
-    composed_norm(rows)?.matmul(&composed_matrix(weights, width * width, width, 2 * width)?)
-}
-
-pub struct Saved {
-    rows: Normalised,
-    memory: Option<Normalised>,
-    queries: Vec<f32>,
-    pairs: Vec<f32>,
-    attended: Attended,
+pub struct Saved<A: Array> {
+    rows: Normalised<A>,
+    memory: Option<Normalised<A>>,
+    pairs: A,
+    mixing: Mixing<A>,
 }
 
 impl Attention<'_> {
-    /// The query matrix, the output matrix, and the tables that follow them.
-    fn unpack<'w>(&self, weights: &'w [f32]) -> (Matrix<'w>, Matrix<'w>, Tables<&'w [f32]>) {
-        let (width, square) = (self.pattern.width, self.pattern.width * self.pattern.width);
-        let (biases, values) = weights[4 * square..].split_at(self.pattern.heads * self.pattern.kinds);
-        let matrix = |index: usize| Matrix::new(&weights[index * square..][..square], width);
-        (matrix(0), matrix(3), Tables { biases, values })
+    /// The matrices of the query, of the key and the value side by side, and of the output.
+    fn matrices<'w, A: Array>(&self, weights: &'w A) -> [View<'w, A>; 3] {
+        let width = self.pattern.width;
+        [(0, 1), (1, 2), (3, 1)].map(|(before, squares)| weights.matrix(before * width * width, width, squares * width))
     }
 
-    /// The forward pass from given keys and values. Returns the queries too.
-    pub fn attend(
+    /// The key and the value of each row.
+    pub fn pairs<A: Array>(&self, rows: &Normalised<A>, weights: &A) -> Result<A, Error> {
+        A::product(rows.view(), self.matrices(weights)[1])
+    }
+
+    /// The forward pass from given keys and values.
+    pub fn attend<A: Array>(
         &self,
-        result: &mut [f32],
-        rows: &Normalised,
-        pairs: &[f32],
-        weights: &[f32],
-    ) -> (Vec<f32>, Attended) {
-        let (width, (query, output, tables)) = (self.pattern.width, self.unpack(weights));
-        let queries = product(Matrix::new(&rows.values, width), query);
-        let attended = self.pattern.forward(&queries, pairs, tables);
-        add_product(result, width, Matrix::new(&attended.mixed, width), output);
-        (queries, attended)
+        result: &mut A,
+        rows: &Normalised<A>,
+        pairs: &A,
+        weights: &A,
+    ) -> Result<Mixing<A>, Error> {
+        let [query, _, output] = self.matrices(weights);
+        let queries = A::product(rows.view(), query)?;
+        let (mixed, attended) = weights.attend(self.pattern, &queries, pairs)?;
+        result.add_product(0, mixed.rows(self.pattern.width), output)?;
+        Ok(Mixing { queries, mixed, attended })
+    }
+}
+
+impl Block for Attention<'_> {
+    type Saved<A: Array> = Saved<A>;
+
+    fn forward<A: Array>(&self, result: &mut A, memory: &A, weights: &A) -> Result<Saved<A>, Error> {
+        let rows = result.normalised(self.pattern.width)?;
+        let memory = self.cross.then(|| memory.normalised(self.pattern.width)).transpose()?;
+        let pairs = self.pairs(memory.as_ref().unwrap_or(&rows), weights)?;
+        let mixing = self.attend(result, &rows, &pairs, weights)?;
+        Ok(Saved { rows, memory, pairs, mixing })
     }
 
-    pub fn composed_attend(&self, rows: &Tensor, pairs: &Tensor, weights: &Tensor) -> Result<Tensor> {
+    fn backward<A: Array>(&self, weights: &A, saved: Saved<A>, mut gradient: A, sums: Sums<A>) -> Result<A, Error> {
+        let Saved { rows, memory, pairs, mixing: Mixing { queries, mixed, attended } } = saved;
+        let (width, [query, pair, output]) = (self.pattern.width, self.matrices(weights));
+        sums.weights.add_product(output.start, mixed.rows(width).t(), gradient.rows(width))?;
+        let d_mixed = A::product(gradient.rows(width), output.t())?;
+        let [d_queries, d_pairs] =
+            weights.attend_backward(self.pattern, [&queries, &pairs, &mixed, &d_mixed], attended, sums.weights)?;
+        let (d_queries, d_pairs) = (d_queries.rows(width), d_pairs.rows(2 * width));
+        sums.weights.add_product(query.start, rows.view().t(), d_queries)?;
+        sums.weights.add_product(pair.start, memory.as_ref().unwrap_or(&rows).view().t(), d_pairs)?;
+
+        let mut d_rows = A::product(d_queries, query.t())?;
+        match memory {
+            Some(memory) => sums.memory.add_unnormalised(&memory, &A::product(d_pairs, pair.t())?)?,
+            None => d_rows.add_product(0, d_pairs, pair.t())?,
+        }
+        gradient.add_unnormalised(&rows, &d_rows)?;
+        Ok(gradient)
+    }
+
+    fn composed(&self, Operands { rows, memory, weights }: Operands) -> candle_core::Result<Tensor> {
         let (&Pattern { width, heads, kinds, .. }, device) = (self.pattern, rows.device());
         let (padded, size, square) = (self.pattern.padded(device)?, width / heads, width * width);
         let ((groups, query_count), key_count) = (padded.queries.dims2()?, padded.keys.dim(1)?);
+        let pair = composed_matrix(weights, square, width, 2 * width)?;
+        let pairs = composed_norm(if self.cross { memory } else { rows })?.matmul(&pair)?;
         // The result has the shape (heads, groups, rows, size).
         let by_head = |rows: Tensor, indices: &Tensor| {
             let rows = rows.contiguous()?.index_select(&indices.flatten_all()?, 0)?;
@@ -89,47 +122,5 @@ impl Attention<'_> {
         }
         let mixed = mixed.transpose(0, 1)?.reshape(((), width))?.index_select(&padded.places, 0)?;
         rows + mixed.matmul(&composed_matrix(weights, 3 * square, width, width)?)?
-    }
-}
-
-impl Block for Attention<'_> {
-    type Saved = Saved;
-
-    fn forward(&self, result: &mut Vec<f32>, memory: &[f32], weights: &[f32]) -> Saved {
-        let width = self.pattern.width;
-        let rows = Normalised::new(result, width);
-        let memory = self.cross.then(|| Normalised::new(memory, width));
-        let pairs = product(Matrix::new(&memory.as_ref().unwrap_or(&rows).values, width), pair_matrix(weights, width));
-        let (queries, attended) = self.attend(result, &rows, &pairs, weights);
-        Saved { rows, memory, queries, pairs, attended }
-    }
-
-    fn backward(&self, weights: &[f32], saved: Saved, mut gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
-        let Saved { rows, memory, queries, pairs, attended } = saved;
-        let (width, (query, output, tables)) = (self.pattern.width, self.unpack(weights));
-        let (d_matrices, d_tables) = sums.weights.split_at_mut(4 * width * width);
-        let (biases, values) = d_tables.split_at_mut(tables.biases.len());
-        let d_result = Matrix::new(&gradient, width);
-        add_product(&mut d_matrices[3 * width * width..], width, Matrix::new(&attended.mixed, width).t(), d_result);
-        let d_mixed = product(d_result, output.t());
-        let [d_queries, d_pairs] =
-            self.pattern.backward([&queries, &pairs, &d_mixed], &attended, tables, Tables { biases, values });
-        let (d_queries, d_pairs) = (Matrix::new(&d_queries, width), Matrix::new(&d_pairs, 2 * width));
-
-        let read = Matrix::new(&memory.as_ref().unwrap_or(&rows).values, width);
-        add_product(d_matrices, width, Matrix::new(&rows.values, width).t(), d_queries);
-        add_product(&mut d_matrices[width * width..], 2 * width, read.t(), d_pairs);
-
-        let (mut d_rows, pair) = (product(d_queries, query.t()), pair_matrix(weights, width));
-        match memory {
-            Some(memory) => memory.backward(&product(d_pairs, pair.t()), sums.memory),
-            None => add_product(&mut d_rows, width, d_pairs, pair.t()),
-        }
-        rows.backward(&d_rows, &mut gradient);
-        gradient
-    }
-
-    fn composed(&self, Operands { rows, memory, weights }: Operands) -> Result<Tensor> {
-        self.composed_attend(rows, &composed_pairs(if self.cross { memory } else { rows }, weights)?, weights)
     }
 }

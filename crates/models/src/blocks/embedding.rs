@@ -1,10 +1,10 @@
 //! A token's vector is the sum of the vectors of its features.
 
-use candle_core::{DType, Result, Tensor};
+use candle_core::{DType, Tensor};
 
 use super::{Block, Operands, Sums};
-use crate::kernels::rows::add_scaled;
-use crate::kernels::vectorised;
+use crate::Error;
+use crate::array::Array;
 
 pub struct Embedding<'a> {
     pub tokens: &'a [&'a [u16]],
@@ -12,39 +12,22 @@ pub struct Embedding<'a> {
 }
 
 impl Block for Embedding<'_> {
-    type Saved = ();
+    type Saved<A: Array> = A::Embedded;
 
-    fn forward(&self, rows: &mut Vec<f32>, _: &[f32], table: &[f32]) {
-        *rows = vec![0.; self.tokens.len() * self.width];
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, bag) in rows.chunks_exact_mut(self.width).zip(self.tokens) {
-                    for &feature in *bag {
-                        add_scaled(row, 1., &table[usize::from(feature) * self.width..]);
-                    }
-                }
-            },
-        );
+    fn forward<A: Array>(&self, rows: &mut A, _: &A, table: &A) -> Result<A::Embedded, Error> {
+        let saved;
+        (*rows, saved) = table.embed(self)?;
+        Ok(saved)
     }
 
-    fn backward(&self, _: &[f32], (): (), gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, bag) in gradient.chunks_exact(self.width).zip(self.tokens) {
-                    for &feature in *bag {
-                        add_scaled(&mut sums.weights[usize::from(feature) * self.width..], 1., row);
-                    }
-                }
-            },
-        );
-        Vec::new()
+    fn backward<A: Array>(&self, _: &A, saved: A::Embedded, gradient: A, sums: Sums<A>) -> Result<A, Error> {
+        sums.weights.add_embedded(self, saved, &gradient)?;
+        gradient.zeros(0)
     }
 
     /// Multiplies a matrix of feature counts by the embeddings in use, because candle's `index_select` has a serial
     /// backward pass, which would be slow over all tokens.
-    fn composed(&self, Operands { weights, .. }: Operands) -> Result<Tensor> {
+    fn composed(&self, Operands { weights, .. }: Operands) -> candle_core::Result<Tensor> {
         let mut used: Vec<u32> = self.tokens.iter().copied().flatten().map(|&feature| feature.into()).collect();
         used.sort_unstable();
         used.dedup();

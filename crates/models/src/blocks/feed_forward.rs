@@ -1,62 +1,50 @@
 //! `rows + relu(norm(rows) up) down`
 
-use candle_core::{Result, Tensor};
+use candle_core::Tensor;
 
 use super::{Block, Operands, Sums, composed_matrix, composed_norm};
-use crate::Architecture;
-use crate::kernels::matmul::{Matrix, add_product, product};
-use crate::kernels::rows::Normalised;
-use crate::kernels::vectorised;
+use crate::array::{Array, Normalised, View};
+use crate::{Architecture, Error};
 
 pub struct FeedForward(pub Architecture);
 
 impl FeedForward {
-    fn matrices<'a>(&self, weights: &'a [f32]) -> (Matrix<'a>, Matrix<'a>) {
-        let (up, down) = weights.split_at(weights.len() / 2);
-        (Matrix::new(up, self.0.feed_forward), Matrix::new(down, self.0.width))
+    fn matrices<'a, A: Array>(&self, weights: &'a A) -> [View<'a, A>; 2] {
+        let Architecture { width, feed_forward, .. } = self.0;
+        [weights.matrix(0, width, feed_forward), weights.matrix(width * feed_forward, feed_forward, width)]
     }
 }
 
 impl Block for FeedForward {
-    type Saved = (Normalised, Vec<f32>);
+    type Saved<A: Array> = (Normalised<A>, A);
 
-    fn forward(&self, rows: &mut Vec<f32>, _: &[f32], weights: &[f32]) -> Self::Saved {
-        let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(weights));
-        let normalised = Normalised::new(rows, width);
-        let mut hidden = product(Matrix::new(&normalised.values, width), up);
-        vectorised(
-            #[inline(always)]
-            || {
-                for unit in &mut hidden {
-                    *unit = if *unit < 0. { 0. } else { *unit };
-                }
-            },
-        );
-        add_product(rows, width, Matrix::new(&hidden, feed_forward), down);
-        (normalised, hidden)
+    fn forward<A: Array>(&self, rows: &mut A, _: &A, weights: &A) -> Result<Self::Saved<A>, Error> {
+        let (normalised, [up, down]) = (rows.normalised(self.0.width)?, self.matrices(weights));
+        let mut hidden = A::product(normalised.view(), up)?;
+        hidden.rectify()?;
+        rows.add_product(0, hidden.rows(self.0.feed_forward), down)?;
+        Ok((normalised, hidden))
     }
 
-    fn backward(&self, weights: &[f32], saved: Self::Saved, mut gradient: Vec<f32>, sums: Sums) -> Vec<f32> {
-        let (Architecture { width, feed_forward, .. }, (up, down)) = (self.0, self.matrices(weights));
-        let ((normalised, hidden), d_result) = (saved, Matrix::new(&gradient, width));
-        let (d_up, d_down) = sums.weights.split_at_mut(weights.len() / 2);
-        add_product(d_down, width, Matrix::new(&hidden, feed_forward).t(), d_result);
-        let mut d_hidden = product(d_result, down.t());
-        vectorised(
-            #[inline(always)]
-            || {
-                for (gradient, &unit) in d_hidden.iter_mut().zip(&hidden) {
-                    *gradient = if unit > 0. { *gradient } else { 0. };
-                }
-            },
-        );
-        let d_hidden = Matrix::new(&d_hidden, feed_forward);
-        add_product(d_up, feed_forward, Matrix::new(&normalised.values, width).t(), d_hidden);
-        normalised.backward(&product(d_hidden, up.t()), &mut gradient);
-        gradient
+    fn backward<A: Array>(
+        &self,
+        weights: &A,
+        saved: Self::Saved<A>,
+        mut gradient: A,
+        sums: Sums<A>,
+    ) -> Result<A, Error> {
+        let (Architecture { width, feed_forward, .. }, [up, down]) = (self.0, self.matrices(weights));
+        let ((normalised, hidden), d_result) = (saved, gradient.rows(width));
+        sums.weights.add_product(down.start, hidden.rows(feed_forward).t(), d_result)?;
+        let mut d_hidden = A::product(d_result, down.t())?;
+        d_hidden.rectify_gradient(&hidden)?;
+        let d_hidden = d_hidden.rows(feed_forward);
+        sums.weights.add_product(up.start, normalised.view().t(), d_hidden)?;
+        gradient.add_unnormalised(&normalised, &A::product(d_hidden, up.t())?)?;
+        Ok(gradient)
     }
 
-    fn composed(&self, Operands { rows, weights, .. }: Operands) -> Result<Tensor> {
+    fn composed(&self, Operands { rows, weights, .. }: Operands) -> candle_core::Result<Tensor> {
         let Architecture { width, feed_forward, .. } = self.0;
         let up = composed_matrix(weights, 0, width, feed_forward)?;
         let down = composed_matrix(weights, width * feed_forward, feed_forward, width)?;

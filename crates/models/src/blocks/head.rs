@@ -6,26 +6,26 @@
 //! A row is projected to the scores of all names and, in a relational model, to a query for each of the two polarities
 //! and a key. A row of the encoder is projected to a key.
 
-use candle_core::{Result, Tensor};
+use candle_core::Tensor;
 
 use super::{Block, MASKED, Operands, Sums, composed_matrix, composed_norm};
-use crate::Config;
+use crate::array::{Array, CrossEntropy, Normalised, View};
 use crate::batch::Placed;
-use crate::kernels::matmul::{Matrix, add_product, product};
 use crate::kernels::padding::padded;
-use crate::kernels::rows::{LANES, Normalised, add_scaled, dot, softmax};
+use crate::kernels::rows::{LANES, add_scaled, dot, softmax};
 use crate::kernels::vectorised;
+use crate::{Config, Error};
 
 /// The length of a pointer's query, and of a key.
-const POINTER: usize = 32;
+pub const POINTER: usize = 32;
 /// The factor of the product of a pointer's query and a key.
-const SCALE: f32 = 0.25;
+pub const SCALE: f32 = 0.25;
 
 #[derive(Clone, Copy)]
 pub struct Head<'a>(pub &'a Config);
 
 /// Where the key of an offer begins.
-enum Key {
+pub enum Key {
     Source(usize),
     Step(usize),
 }
@@ -53,7 +53,7 @@ impl Head<'_> {
     }
 
     /// For each offer, its key and the place of its biases.
-    fn offers(self, Placed { step, source, path }: &Placed) -> impl Iterator<Item = (Key, usize)> {
+    pub fn offers(self, Placed { step, source, path }: &Placed) -> impl Iterator<Item = (Key, usize)> {
         step.offers.iter().map(move |&(key, _)| {
             let (key, relation) = (usize::from(key), usize::from(step.relations[usize::from(key)]));
             match key.checked_sub(source.len()) {
@@ -74,8 +74,8 @@ impl Head<'_> {
 
     /// The scores of a step's options, padded for [`softmax`].
     #[inline(always)]
-    pub fn score(self, placed: &Placed, rows: &Projected<&[f32]>, weights: &[f32], scores: &mut Vec<f32>) {
-        let ([row, queries], biases) = (self.query(placed, 0), &weights[self.starts()[1]..]);
+    pub fn score(self, placed: &Placed, rows: &Projected<&[f32]>, biases: &[f32], scores: &mut Vec<f32>) {
+        let [row, queries] = self.query(placed, 0);
         scores.clear();
         scores.extend(placed.step.named.iter().map(|&label| rows.steps[row + usize::from(label)]));
         for (key, bias) in self.offers(placed) {
@@ -126,72 +126,77 @@ pub struct Loss<'a> {
     pub labels: &'a [usize],
 }
 
-pub struct Saved {
-    rows: Normalised,
-    memory: Option<Normalised>,
-    d_projected: Projected<Vec<f32>>,
-    d_biases: Vec<f32>,
+pub struct Saved<A> {
+    rows: Normalised<A>,
+    memory: Option<Normalised<A>>,
+    d_projected: Projected<A>,
+    d_biases: A,
 }
 
 impl Loss<'_> {
-    fn matrices<'w>(&self, weights: &'w [f32]) -> (Matrix<'w>, Option<Matrix<'w>>) {
-        let [keys, biases] = self.head.starts();
-        let for_keys = (keys < biases).then(|| Matrix::new(&weights[keys..biases], POINTER));
-        (Matrix::new(&weights[..keys], self.head.columns()), for_keys)
+    /// The matrices that project the decoder's rows and the encoder's. The second may have no columns.
+    fn matrices<'w, A: Array>(&self, weights: &'w A) -> [View<'w, A>; 2] {
+        let (head, width) = (self.head, self.head.0.architecture.width);
+        [weights.matrix(0, width, head.columns()), weights.matrix(head.starts()[0], width, head.key_columns())]
     }
-}
 
-impl Block for Loss<'_> {
-    type Saved = Saved;
-
-    fn forward(&self, result: &mut Vec<f32>, memory: &[f32], weights: &[f32]) -> Saved {
-        let (width, (for_steps, for_keys)) = (self.head.0.architecture.width, self.matrices(weights));
-        let (rows, memory) = (Normalised::new(result, width), for_keys.map(|_| Normalised::new(memory, width)));
-        let project = |(rows, matrix): (&Normalised, Matrix)| product(Matrix::new(&rows.values, width), matrix);
-        let sources = memory.as_ref().zip(for_keys).map_or_else(Vec::new, project);
-        let projected = Projected { steps: project((&rows, for_steps)), sources };
+    /// [`Array::cross_entropy`] on the calling thread.
+    pub fn on_host(&self, projected: &Projected<Vec<f32>>, biases: &[f32]) -> CrossEntropy<Vec<f32>> {
         let mut d_projected =
             Projected { steps: vec![0.; projected.steps.len()], sources: vec![0.; projected.sources.len()] };
-        let (mut d_biases, mut loss) = (vec![0.; weights.len() - self.head.starts()[1]], 0.);
+        let (mut d_biases, mut loss) = (vec![0.; biases.len()], 0.);
         let (mut all, mut right) = (Vec::new(), Vec::new());
         vectorised(
             #[inline(always)]
             || {
                 let rows = Projected { steps: &projected.steps[..], sources: &projected.sources[..] };
                 for (placed, &label) in self.steps.iter().zip(self.labels) {
-                    self.head.score(placed, &rows, weights, &mut all);
+                    self.head.score(placed, &rows, biases, &mut all);
                     right.clone_from(&all);
                     for (score, option) in right.iter_mut().zip(placed.step.options()) {
                         *score = if option == label { *score } else { f32::NEG_INFINITY };
                     }
                     loss += softmax(&mut all) - softmax(&mut right);
                     add_scaled(&mut all, -1., &right);
-                    self.head.spread(placed, &projected, &all, &mut d_projected, &mut d_biases);
+                    self.head.spread(placed, projected, &all, &mut d_projected, &mut d_biases);
                 }
             },
         );
-        *result = vec![loss];
-        Saved { rows, memory, d_projected, d_biases }
+        CrossEntropy { losses: vec![loss], d_projected, d_biases }
+    }
+}
+
+impl Block for Loss<'_> {
+    type Saved<A: Array> = Saved<A>;
+
+    fn forward<A: Array>(&self, result: &mut A, memory: &A, weights: &A) -> Result<Saved<A>, Error> {
+        let (width, [for_steps, for_keys]) = (self.head.0.architecture.width, self.matrices(weights));
+        let (rows, memory) =
+            (result.normalised(width)?, self.head.0.relational.then(|| memory.normalised(width)).transpose()?);
+        let sources = memory.as_ref().map_or_else(|| weights.zeros(0), |memory| A::product(memory.view(), for_keys))?;
+        let projected = Projected { steps: A::product(rows.view(), for_steps)?, sources };
+        let CrossEntropy { losses, d_projected, d_biases } = weights.cross_entropy(self, &projected)?;
+        *result = losses;
+        Ok(Saved { rows, memory, d_projected, d_biases })
     }
 
     /// The loss is the last block, so the gradient of its result is 1.
-    fn backward(&self, weights: &[f32], saved: Saved, _: Vec<f32>, sums: Sums) -> Vec<f32> {
-        let (width, [keys, biases]) = (self.head.0.architecture.width, self.head.starts());
-        let ((for_steps, for_keys), mut d_rows) = (self.matrices(weights), vec![0.; saved.rows.values.len()]);
-        let mut through = |rows: &Normalised, gradient: &[f32], columns, matrix: Matrix, start, sum: &mut [f32]| {
-            let gradient = Matrix::new(gradient, columns);
-            add_product(&mut sums.weights[start..], columns, Matrix::new(&rows.values, width).t(), gradient);
-            rows.backward(&product(gradient, matrix.t()), sum);
+    fn backward<A: Array>(&self, weights: &A, saved: Saved<A>, _: A, sums: Sums<A>) -> Result<A, Error> {
+        let ([for_steps, for_keys], mut d_rows) = (self.matrices(weights), weights.zeros(saved.rows.values.length())?);
+        let mut through = |rows: &Normalised<A>, gradient: &A, matrix: View<A>, sum: &mut A| {
+            let gradient = gradient.rows(matrix.shape()[1]);
+            sums.weights.add_product(matrix.start, rows.view().t(), gradient)?;
+            sum.add_unnormalised(rows, &A::product(gradient, matrix.t())?)
         };
-        through(&saved.rows, &saved.d_projected.steps, self.head.columns(), for_steps, 0, &mut d_rows);
-        if let Some((memory, matrix)) = saved.memory.as_ref().zip(for_keys) {
-            through(memory, &saved.d_projected.sources, POINTER, matrix, keys, sums.memory);
+        through(&saved.rows, &saved.d_projected.steps, for_steps, &mut d_rows)?;
+        if let Some(memory) = &saved.memory {
+            through(memory, &saved.d_projected.sources, for_keys, sums.memory)?;
         }
-        add_scaled(&mut sums.weights[biases..], 1., &saved.d_biases);
-        d_rows
+        sums.weights.add_at(self.head.starts()[1], &saved.d_biases)?;
+        Ok(d_rows)
     }
 
-    fn composed(&self, Operands { rows, memory, weights }: Operands) -> Result<Tensor> {
+    fn composed(&self, Operands { rows, memory, weights }: Operands) -> candle_core::Result<Tensor> {
         let (head, width, device) = (self.head, self.head.0.architecture.width, rows.device());
         let (labels, steps) = (head.0.labels, self.steps.len());
         let projected = composed_norm(rows)?.matmul(&composed_matrix(weights, 0, width, head.columns())?)?;

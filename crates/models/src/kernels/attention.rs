@@ -28,9 +28,13 @@ pub struct Pattern {
     pub paths: Vec<usize>,
     /// The index tensors for the composed form, which all layers share.
     padded: OnceCell<Padded>,
-    relations: Vec<u8>,
+    /// The same for a GPU.
+    #[cfg(feature = "cuda")]
+    pub uploaded: OnceCell<crate::cuda::Indices>,
+    /// The relations of all queries to their keys.
+    pub relations: Vec<u8>,
     /// Where each query's relations begin, and where the last one's end.
-    starts: Vec<usize>,
+    pub starts: Vec<usize>,
 }
 
 /// One head of one group.
@@ -89,7 +93,6 @@ pub struct Tables<T> {
 
 /// What the backward pass needs.
 pub struct Attended {
-    pub mixed: Vec<f32>,
     probabilities: Vec<f32>,
     /// For each query and head, the probability of each relation. Empty if relations have no values.
     masses: Vec<f32>,
@@ -99,7 +102,18 @@ impl Pattern {
     pub fn new(config: &Config, kinds: u8) -> Self {
         let (width, heads, kinds) = (config.architecture.width, config.architecture.heads, kinds.into());
         let (groups, paths, padded, relations) = Default::default();
-        Self { width, heads, kinds, groups, paths, padded, relations, starts: vec![0] }
+        Self {
+            width,
+            heads,
+            kinds,
+            groups,
+            paths,
+            padded,
+            #[cfg(feature = "cuda")]
+            uploaded: OnceCell::new(),
+            relations,
+            starts: vec![0],
+        }
     }
 
     /// Adds a group of queries from the row `first` on. Each sees as many of the keys as it has relations.
@@ -141,6 +155,11 @@ impl Pattern {
         Ok(self.padded.get_or_init(|| padded))
     }
 
+    /// Where the biases of relations begin in the weights of an attention block, and where their values do.
+    pub fn table_starts(&self) -> [usize; 2] {
+        [0, self.heads * self.kinds].map(|biases| 4 * self.width * self.width + biases)
+    }
+
     /// What scores are multiplied by.
     pub fn scale(&self) -> f32 {
         ((self.width / self.heads) as f32).sqrt().recip()
@@ -163,7 +182,8 @@ impl Pattern {
         (0..if values.is_empty() { 0 } else { self.heads }).map(of_head).collect()
     }
 
-    pub fn forward(&self, queries: &[f32], pairs: &[f32], tables: Tables<&[f32]>) -> Attended {
+    /// The mixed values of each query.
+    pub fn forward(&self, queries: &[f32], pairs: &[f32], tables: Tables<&[f32]>) -> (Vec<f32>, Attended) {
         let mut mixed = vec![0.; queries.len()];
         let mut probabilities = vec![0.; self.each_head().map(|head| head.area()).sum()];
         let valued = usize::from(!tables.values.is_empty());
@@ -197,7 +217,7 @@ impl Pattern {
         for (column, masses, values) in self.by_relation(&masses, tables.values) {
             add_product(&mut mixed[column..], self.width, masses, values);
         }
-        Attended { mixed, probabilities, masses }
+        (mixed, Attended { probabilities, masses })
     }
 
     /// Turns products into probabilities, and adds those to the masses of their relations.
@@ -227,7 +247,7 @@ impl Pattern {
     pub fn backward(
         &self,
         [queries, pairs, d_mixed]: [&[f32]; 3],
-        Attended { probabilities, masses, .. }: &Attended,
+        Attended { probabilities, masses }: &Attended,
         tables: Tables<&[f32]>,
         sums: Tables<&mut [f32]>,
     ) -> [Vec<f32>; 2] {

@@ -1,6 +1,7 @@
 //! Arithmetic on slices, with vector instructions chosen at run time.
 
 pub mod attention;
+mod host;
 pub mod matmul;
 pub mod padding;
 pub mod rows;

@@ -1,4 +1,4 @@
-//! Packed rows as one padded batch, which a GPU takes in a few large operations.
+//! Packed rows as one padded batch, which the composed form takes in a few large operations.
 
 use candle_core::{Device, Result, Tensor};
 

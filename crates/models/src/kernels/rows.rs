@@ -1,7 +1,5 @@
 //! Operations on one row at a time.
 
-use super::vectorised;
-
 /// Reductions keep this many partial results, because the compiler may not reorder a plain sum into vectors.
 pub const LANES: usize = 16;
 
@@ -80,45 +78,4 @@ pub fn softmax(scores: &mut [f32]) -> f32 {
         }
     }
     largest + sum.ln()
-}
-
-/// Rows scaled to a root mean square of 1. A learned gain would only duplicate the matrix that follows.
-pub struct Normalised {
-    pub values: Vec<f32>,
-    scales: Vec<f32>,
-}
-
-impl Normalised {
-    pub fn new(rows: &[f32], width: usize) -> Self {
-        let (mut values, mut scales) = (rows.to_vec(), vec![0.; rows.len() / width]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, scale) in values.chunks_exact_mut(width).zip(&mut scales) {
-                    *scale = (dot(row, row) / width as f32 + EPSILON).sqrt().recip();
-                    for value in row {
-                        *value *= *scale;
-                    }
-                }
-            },
-        );
-        Self { values, scales }
-    }
-
-    /// Adds the gradient of the original rows to `sum`, given that of the normalised ones.
-    pub fn backward(&self, gradient: &[f32], sum: &mut [f32]) {
-        let width = self.values.len() / self.scales.len();
-        let rows = self.values.chunks_exact(width).zip(gradient.chunks_exact(width));
-        vectorised(
-            #[inline(always)]
-            || {
-                for ((sum, scale), (row, gradient)) in sum.chunks_exact_mut(width).zip(&self.scales).zip(rows) {
-                    let along = dot(gradient, row) / width as f32;
-                    for ((sum, gradient), value) in sum.iter_mut().zip(gradient).zip(row) {
-                        *sum += (gradient - along * value) * scale;
-                    }
-                }
-            },
-        );
-    }
 }

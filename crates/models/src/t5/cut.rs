@@ -32,7 +32,8 @@ impl Model {
         let (stream, units) = (spaced(shape.width, whole.width), spaced(shape.feed_forward, whole.feed_forward));
         let (heads, head_size) = (spaced(shape.heads, whole.heads), whole.width / whole.heads);
         let within = spaced(shape.width / shape.heads, head_size);
-        let inner: Vec<usize> = heads.iter().flat_map(|head| within.iter().map(move |at| head * head_size + at)).collect();
+        let inner: Vec<usize> =
+            heads.iter().flat_map(|head| within.iter().map(move |at| head * head_size + at)).collect();
 
         let parameters = self.current_parameters()?;
         let named = |(array, values): (WeightArray, _)| (array.name, (array.matrices[0].1, values));

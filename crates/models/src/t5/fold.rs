@@ -5,8 +5,6 @@
 
 use std::collections::HashMap;
 
-use candle_core::Tensor;
-
 use super::T5;
 use crate::kernels::rows::{add_scaled, dot};
 use crate::weights::{Role, WeightArray};
@@ -15,23 +13,24 @@ use crate::{Architecture, Config};
 pub(super) const EMBEDDING: &str = "shared.weight";
 
 /// Where one of T5's parameters goes among the network's weights.
-struct Placement {
-    parameter: usize,
-    gain: Option<usize>,
-    scale: f32,
-    array: usize,
-    start: usize,
+#[derive(Debug)]
+pub struct Placement {
+    pub parameter: usize,
+    pub gain: Option<usize>,
+    pub scale: f32,
+    pub array: usize,
+    pub start: usize,
     /// The distance from one row to the next in the array.
-    stride: usize,
+    pub stride: usize,
 }
 
-#[derive(Default)]
-struct Mapping {
-    arrays: Vec<WeightArray>,
+#[derive(Debug, Default)]
+pub struct Mapping {
+    pub arrays: Vec<WeightArray>,
     indices: HashMap<String, usize>,
-    placements: Vec<Placement>,
+    pub placements: Vec<Placement>,
     /// The gain before the output.
-    last_gain: usize,
+    pub last_gain: usize,
 }
 
 impl Mapping {
@@ -42,7 +41,7 @@ impl Mapping {
         })
     }
 
-    fn new(config: &Config) -> Self {
+    pub fn new(config: &Config) -> Self {
         let Architecture { width, feed_forward, heads, global_layers, decoder_layers, .. } = config.architecture;
         let (mut mapping, mut array, square) = (Self::default(), 0, width * width);
         let parameter = mapping.parameter(EMBEDDING.into(), config.features, width, Role::Embedding);
@@ -126,32 +125,6 @@ impl T5 {
         for [row, from, to] in self.tied(width) {
             weights[head][to] = scale * parameters[mapping.last_gain][row] * parameters[0][from];
         }
-    }
-
-    /// [`Self::fold`] in candle's operations, which candle can differentiate.
-    pub(crate) fn fold_composed(&self, config: &Config, parameters: &[Tensor]) -> candle_core::Result<Vec<Tensor>> {
-        let (mapping, width) = (Mapping::new(config), config.architecture.width);
-        let scaled = |matrix: Tensor, gain: Option<usize>, scale: f32| {
-            let matrix = if scale == 1. { matrix } else { (matrix * f64::from(scale))? };
-            gain.map_or(Ok(matrix.clone()), |gain| matrix.broadcast_mul(&parameters[gain].unsqueeze(1)?))
-        };
-        let placed = |&Placement { parameter, gain, scale, .. }: &Placement| {
-            let (rows, columns, _) = mapping.arrays[parameter].matrices[0];
-            scaled(parameters[parameter].reshape((rows, columns))?, gain, scale)
-        };
-        let mut weights = Vec::new();
-        for (block, array) in mapping.placements.chunk_by(|a, b| a.array == b.array).zip(WeightArray::all(config)) {
-            // Keys and values stand side by side in one matrix.
-            let matrices = block.chunk_by(|a, b| b.start < a.start + a.stride).map(|side_by_side| {
-                Tensor::cat(&side_by_side.iter().map(placed).collect::<Result<Vec<_>, _>>()?, 1)?.flatten_all()
-            });
-            let flat = Tensor::cat(&matrices.collect::<Result<Vec<_>, _>>()?, 0)?;
-            weights.push(flat.pad_with_zeros(0, 0, array.len() - flat.elem_count())?);
-        }
-        let words = Tensor::from_iter(self.words.iter().map(|&word| u32::from(word)), parameters[0].device())?;
-        let tied = parameters[0].reshape(((), width))?.index_select(&words, 0)?.t()?;
-        weights.push(scaled(tied, Some(mapping.last_gain), (width as f32).sqrt().recip())?.flatten_all()?);
-        Ok(weights)
     }
 
     pub(crate) fn unfold(&self, config: &Config, parameters: &[Vec<f32>], d_weights: &[Vec<f32>]) -> Vec<Vec<f32>> {

@@ -4,7 +4,7 @@
 //! biases and tied output are folded into the network's weights. Each label is one token of the tokenizer.
 
 mod cut;
-mod fold;
+pub(crate) mod fold;
 mod pretrained;
 #[cfg(test)]
 mod tests;
@@ -20,7 +20,7 @@ use crate::{Config, Error, Relations, Source, Step};
 pub struct T5 {
     tokenizer: Tokenizer,
     /// The token of each label.
-    words: Vec<u16>,
+    pub(crate) words: Vec<u16>,
     /// The token that the decoder reads first.
     start: u16,
     /// The number of buckets into which relative positions fall.

@@ -9,7 +9,7 @@ use candle_transformers::models::t5 as stock;
 
 use super::pretrained::values;
 use crate::model::tests::ARITHMETICS;
-use crate::pass::{Fused, Pass};
+use crate::pass::Fused;
 use crate::{Architecture, Decoder, Error, Example, Model, Prefix, Pretrained};
 
 fn fixture() -> PathBuf {
@@ -103,8 +103,10 @@ fn both_layouts_give_one_model_with_candles_encoder() {
     assert!(model.to_bytes().unwrap() == same.to_bytes().unwrap());
 
     let source = model.t5().unwrap().read(&"ensure always or 9 next 18 ".repeat(9)).unwrap().unwrap();
-    let (sources, mut pass) =
-        (crate::batch::Sources::pack([&source], model.config()).unwrap(), Fused::new(model.weights(), 32, false));
+    let (sources, mut pass) = (
+        crate::batch::Sources::pack([&source], model.config()).unwrap(),
+        Fused::new(model.weights(), 32, false).unwrap(),
+    );
     model.encode(&sources, &mut pass).unwrap();
     // The encoder's last gain is folded into the keys and values that the decoder's first layer reads.
     let pairs = pass.project(model.decoder_arrays().next().unwrap() + 1, 32 * 32, 64).unwrap();

@@ -40,7 +40,9 @@ fn token_sizes(layout: Layout) -> (usize, Relations, bool) {
     match layout.reading {
         Reading::Leaves => (leaves::FEATURES, leaves::RELATIONS, true),
         Reading::Runs => (leaves::FEATURES_WITH_RUNS, leaves::RELATIONS, true),
-        Reading::Nodes | Reading::Text | Reading::Packed => (Nodes::new(&Vocabulary::new(layout)).count(), Relations::NONE, false),
+        Reading::Nodes | Reading::Text | Reading::Packed => {
+            (Nodes::new(&Vocabulary::new(layout)).count(), Relations::NONE, false)
+        }
     }
 }
 
@@ -51,8 +53,7 @@ pub(crate) fn checked_layout(model: &Model) -> Result<Layout, ModelError> {
         Some(_) if layout.reading == Reading::Packed => config.features == Packed::new(Vocabulary::new(layout)).count(),
         Some(_) => layout.reading == Reading::Text,
         None => {
-            !layout.reading.is_for_t5()
-                && (config.features, config.relations, config.relational) == token_sizes(layout)
+            !layout.reading.is_for_t5() && (config.features, config.relations, config.relational) == token_sizes(layout)
         }
     };
     let agrees = tokens_agree && config.labels == Vocabulary::new(layout).labels();

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use latchwork_ltl::{Formula, Signal, Wave};
+use latchwork_ltl::{Formula, Signal, Wave, Waves};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -55,9 +55,12 @@ static MASKS: LazyLock<[[Wave; 2]; SETTINGS.len()]> = LazyLock::new(|| {
     })
 });
 
+/// Always low, and always high.
+static LEVELS: [Wave; 2] = [Wave([0; Wave::STEPS]), Wave([!0; Wave::STEPS])];
+
 struct Probes {
     /// The property, with its signals numbered from 0.
-    formula: Formula,
+    waves: Waves,
     is_output: Vec<bool>,
     assumed: bool,
     /// The runs that satisfy it when nothing is changed.
@@ -77,17 +80,18 @@ pub fn add_features(
         leaves.push(signals.iter().position(|&other| other == signal).unwrap_or(0));
         Formula::atom(Signal(leaves[leaves.len() - 1] as u32))
     });
-    let mut probes = Probes { formula, is_output: signals.into_iter().map(is_output).collect(), assumed, unchanged: 0 };
-    probes.unchanged = probes.satisfying(|_, wave| wave);
+    let waves = Waves::new(&formula, &mut |signal| wave(signal.index()));
+    let mut probes = Probes { waves, is_output: signals.into_iter().map(is_output).collect(), assumed, unchanged: 0 };
+    probes.unchanged = probes.satisfying(|_| None);
     let (count, constants) = (probes.is_output.len(), probes.constants());
     let shared = Vec::from_iter((0..count).map(|signal| probes.of_signal(signal, constants[signal])));
     let mut followed = vec![[None; FOLLOWINGS]; count];
     let mut follows = followed.clone();
-    probes.each_following(|follower, leader, way, runs| {
+    for (follower, leader, way, runs) in probes.followings() {
         for best in [&mut follows[follower][way], &mut followed[leader][way]] {
             *best = probes.better(follower, *best, runs);
         }
-    });
+    }
     for (leaf, ((token, &signal), negated)) in tokens.iter_mut().zip(&leaves).zip(negated).enumerate() {
         token.extend(&shared[signal]);
         for way in 0..FOLLOWINGS {
@@ -98,8 +102,9 @@ pub fn add_features(
         }
         for value in [false, true] {
             let mut leaves = 0..;
-            let held = |_, wave| if leaves.next() == Some(leaf) { Wave::uniform(|_| value != negated) } else { wave };
-            token.extend(probes.feature(LEAF, value.into(), signal, Some(probes.satisfying(held))));
+            let runs =
+                probes.satisfying(|_| (leaves.next() == Some(leaf)).then_some(&LEVELS[usize::from(value != negated)]));
+            token.extend(probes.feature(LEAF, value.into(), signal, Some(runs)));
         }
     }
 }
@@ -109,9 +114,9 @@ fn wave(signal: usize) -> Wave {
 }
 
 impl Probes {
-    /// The number of runs that satisfy the property, when `change` is applied to each leaf's signal and its wave.
-    fn satisfying(&self, mut change: impl FnMut(usize, Wave) -> Wave) -> u32 {
-        Wave::of(&self.formula, &mut |signal| change(signal.index(), wave(signal.index()))).initially().count_ones()
+    /// The number of runs that satisfy the property, when `change` gives some leaves another wave.
+    fn satisfying<'a>(&mut self, mut change: impl FnMut(usize) -> Option<&'a Wave>) -> u32 {
+        self.waves.satisfying(|signal| change(signal.index())).count_ones()
     }
 
     fn role(&self, signal: usize) -> usize {
@@ -143,11 +148,11 @@ impl Probes {
     }
 
     /// The features that all leaves of `signal` have.
-    fn of_signal(&self, signal: usize, constants: [Option<u32>; 2]) -> Vec<u16> {
+    fn of_signal(&mut self, signal: usize, constants: [Option<u32>; 2]) -> Vec<u16> {
         let mut features = vec![SHARE.at(self.unchanged.div_ceil(16) as usize, self.role(signal))];
         for (setting, &[kept, high]) in MASKS.iter().enumerate() {
             let set = wave(signal) & kept | high;
-            let runs = self.satisfying(|other, wave| if other == signal { set } else { wave });
+            let runs = self.satisfying(|other| (other == signal).then_some(&set));
             features.extend(self.feature(SET, setting, signal, Some(runs)));
         }
         features.extend((0..2).filter_map(|value| self.feature(CONSTANT, value, signal, constants[value])));
@@ -155,14 +160,13 @@ impl Probes {
     }
 
     /// For each signal and value, the best count when all signals of the same player are constant.
-    fn constants(&self) -> Vec<[Option<u32>; 2]> {
+    fn constants(&mut self) -> Vec<[Option<u32>; 2]> {
         let mut best = vec![[None; 2]; self.is_output.len()];
         for side in [false, true] {
             let own = Vec::from_iter((0..best.len()).filter(|&signal| self.is_output[signal] == side));
             for values in 0..if (2..=MAX_JOINT).contains(&own.len()) { 1 << own.len() } else { 0 } {
                 let value = |signal| own.iter().position(|&other| other == signal).map(|place| values >> place & 1);
-                let runs =
-                    self.satisfying(|signal, wave| value(signal).map_or(wave, |value| Wave::uniform(|_| value == 1)));
+                let runs = self.satisfying(|signal| value(signal).map(|value| &LEVELS[value]));
                 for (place, &signal) in own.iter().enumerate() {
                     let known = &mut best[signal][values >> place & 1];
                     *known = self.better(signal, *known, runs);
@@ -172,8 +176,9 @@ impl Probes {
         best
     }
 
-    /// Calls `take` with a follower, a leader of the other player, a way of following and the count for it.
-    fn each_following(&self, mut take: impl FnMut(usize, usize, usize, u32)) {
+    /// Each follower with a leader of the other player, a way of following and the count for it.
+    fn followings(&mut self) -> Vec<(usize, usize, usize, u32)> {
+        let mut all = Vec::new();
         let count = Some(self.is_output.len()).filter(|&count| count <= MAX_JOINT).unwrap_or(0);
         for leader in 0..count {
             let (now, mut ever) = (wave(leader), 0);
@@ -181,14 +186,17 @@ impl Probes {
                 ever |= runs;
                 ever
             }));
-            for follower in (0..count).filter(|&follower| self.is_output[follower] != self.is_output[leader]) {
+            for follower in 0..count {
+                if self.is_output[follower] == self.is_output[leader] {
+                    continue;
+                }
                 // The environment usually moves first, so it follows a step later.
                 let since = if self.is_output[follower] { since } else { since.delayed() };
                 for (way, led) in [now, !now, now.delayed(), !now.delayed(), since, !since].into_iter().enumerate() {
-                    let runs = self.satisfying(|signal, wave| if signal == follower { led } else { wave });
-                    take(follower, leader, way, runs);
+                    all.push((follower, leader, way, self.satisfying(|signal| (signal == follower).then_some(&led))));
                 }
             }
         }
+        all
     }
 }

@@ -4,8 +4,6 @@
 //! to the size of AdamW's, so that one rate serves both. Invariant: the state is the step count and two moments,
 //! and a step that fails changes nothing.
 
-mod composed;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +11,8 @@ use crate::gradient::Arrays;
 use crate::kernels::matmul::{Matrix, product};
 use crate::kernels::rows::{add_scaled, dot};
 use crate::kernels::vectorised;
+#[cfg(feature = "cuda")]
+use crate::model::Place;
 use crate::weights::{Role, WeightArray};
 use crate::{Error, Gradient, Model};
 
@@ -20,10 +20,10 @@ use crate::{Error, Gradient, Model};
 /// so at the same rate biases would learn far more slowly.
 const BIAS_RATE: f32 = 8.;
 /// A relative rate treats a smaller matrix as if it had this root mean square, so that zeros can change.
-const LEAST_SCALE: f32 = 1e-3;
+pub(crate) const LEAST_SCALE: f32 = 1e-3;
 /// The coefficients of the odd polynomial that Muon applies to singular values, and how often it does.
-const NEWTON_SCHULZ: [f32; 3] = [3.4445, -4.775, 2.0315];
-const NEWTON_SCHULZ_STEPS: usize = 5;
+pub(crate) const NEWTON_SCHULZ: [f32; 3] = [3.4445, -4.775, 2.0315];
+pub(crate) const NEWTON_SCHULZ_STEPS: usize = 5;
 
 /// How gradients become updates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,7 +88,8 @@ impl Optimiser {
         let mean = (gradient.examples as f32).recip();
         let squared_norm = match &gradient.arrays {
             Arrays::Host(arrays) => arrays.iter().map(square).sum(),
-            Arrays::Device(tensors) => composed::squared_norm(tensors)?,
+            #[cfg(feature = "cuda")]
+            Arrays::Gpu(arrays) => crate::cuda::squared_norm(arrays)?,
         };
         let norm = mean * squared_norm.sqrt();
         if !(norm.is_finite() && gradient.loss().is_finite() && rate.is_finite()) {
@@ -96,14 +97,12 @@ impl Optimiser {
         }
         self.steps = self.steps.saturating_add(1);
         let update = Update { rule: self.rule, steps: self.steps, rate, scale: mean * (self.rule.clip / norm).min(1.) };
-        if let Some(tensors) = &model.tensors {
-            let device = tensors[0].device();
-            let (gradient, means, squares) =
-                (gradient.arrays.on(device)?, self.means.on(device)?, self.squares.on(device)?);
-            for (index, (mean, square)) in means.iter_mut().zip(squares).enumerate() {
-                update.apply_composed(&arrays[index], &tensors[index], &gradient[index], [mean, square])?;
-            }
-            return model.refresh();
+        #[cfg(feature = "cuda")]
+        if let Place::Gpu(weights) = &mut model.place {
+            let gpu = weights.parameters[0].gpu;
+            let (gradient, means, squares) = (gradient.arrays.on(gpu)?, self.means.on(gpu)?, self.squares.on(gpu)?);
+            crate::cuda::update(&update, &arrays, [&mut weights.parameters, gradient, means, squares])?;
+            return weights.fold();
         }
         let (gradient, means, squares) = (gradient.arrays.on_host()?, self.means.on_host()?, self.squares.on_host()?);
         let zipped = (&arrays, &mut model.parameters, gradient, means, squares);
@@ -115,31 +114,32 @@ impl Optimiser {
                 start += rows * columns;
             }
         });
-        model.refresh()
+        model.fold();
+        Ok(())
     }
 }
 
 /// The settings of one step.
-struct Update {
-    rule: Rule,
+pub(crate) struct Update {
+    pub rule: Rule,
     steps: u32,
     rate: f32,
     /// What the gradient is multiplied by.
-    scale: f32,
+    pub scale: f32,
 }
 
 impl Update {
-    fn uses_muon(&self, role: Role) -> bool {
+    pub fn uses_muon(&self, role: Role) -> bool {
         self.rule.muon && matches!(role, Role::Hidden | Role::Residual)
     }
 
     /// The factors that make up for the moments having begun at zero.
-    fn debiases(&self) -> [f32; 2] {
+    pub fn debiases(&self) -> [f32; 2] {
         self.rule.betas.map(|beta| (1. - beta.powf(self.steps as f32)).recip())
     }
 
     /// The learning rate of a matrix, and the share of its weights that the decay leaves.
-    fn rate_and_kept(&self, role: Role) -> (f32, f32) {
+    pub fn rate_and_kept(&self, role: Role) -> (f32, f32) {
         match role {
             Role::Bias => (BIAS_RATE * self.rate, 1.),
             Role::Gain => (self.rate, 1.),
@@ -177,7 +177,7 @@ impl Update {
 }
 
 /// The factor that gives an orthogonal matrix a root mean square of 0.2, which is about that of AdamW's steps.
-fn muon_scale(rows: usize, columns: usize) -> f32 {
+pub(crate) fn muon_scale(rows: usize, columns: usize) -> f32 {
     0.2 * (rows.max(columns) as f32).sqrt()
 }
 
