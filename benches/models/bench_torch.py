@@ -160,7 +160,9 @@ def main() -> None:
             theirs = sum(seconds(partial(replay.run, model)) for replay in replays)
         rows.append((f"beam of 16, per spec, {size} at a time", ours / len(beams), theirs / len(beams)))
     ours = statistics.median(batch["seconds"] for batch in work["training"][1:])
-    rows.append((f"training step of {args.batch}", ours, time_training(model, work["training"], work["chunk"])))
+    # On a GPU, PyTorch is fastest with the whole batch at once.
+    chunk = args.batch if args.device == "cuda" else work["chunk"]
+    rows.append((f"training step of {args.batch}", ours, time_training(model, work["training"], chunk)))
     print(f"| {args.preset}, {args.threads} threads, {args.device} | Latchwork, ms | PyTorch, ms | Ratio |")
     print("|---|--:|--:|--:|")
     for name, ours, theirs in rows:

@@ -380,7 +380,11 @@ impl Store {
         };
         self.cache.fill(([0; 3], TRUE));
         // If sifting has hardly helped, the diagrams may grow further before the next time.
-        let growth = if 4 * self.used > 3 * before { 4 } else { 2 };
+        let growth = match 20 * self.used / before.max(1) {
+            ..15 => 2,
+            15..19 => 4,
+            19.. => 16,
+        };
         self.next_sift = (growth * self.used).max(FIRST_SIFT);
         sifted
     }

@@ -21,6 +21,7 @@
 mod allowance;
 mod extract;
 mod pipeline;
+mod race;
 mod reach;
 mod solve;
 mod translate;
@@ -31,7 +32,7 @@ use latchwork_budget::{Budget, Limit, with_stack};
 use latchwork_ltl::{Formula, Signal};
 use latchwork_spec::{Player, Spec};
 
-use crate::pipeline::{SolvedGame, Translator};
+use crate::race::first_solved;
 pub use crate::vacuity::Conflict;
 
 /// Translation and solving recurse over formulas and conditions.
@@ -54,10 +55,7 @@ fn started<T>(budget: &Budget, task: impl FnOnce(&Budget) -> Result<T, Limit>) -
 
 /// Who wins `spec`.
 pub fn winner(spec: &Spec, budget: &Budget) -> Result<Player, Limit> {
-    started(
-        budget,
-        |budget| Ok(SolvedGame::new(spec, Translator::new(spec, budget)?.best(budget)?, u64::MAX)?.winner()),
-    )
+    started(budget, |budget| first_solved(spec, budget, |_, solved, _| Ok(solved.winner())))
 }
 
 /// Who wins `spec`, and a circuit with which it does.
@@ -73,9 +71,14 @@ pub fn solve_and_report(
     spec: &Spec,
     wanted: Wanted,
     budget: &Budget,
-    on_solved: impl FnOnce(Player),
+    on_solved: impl FnOnce(Player) + Send,
 ) -> Result<(Player, Circuit), Limit> {
-    started(budget, |budget| pipeline::synthesize(spec, wanted, budget, on_solved))
+    started(budget, |budget| {
+        first_solved(spec, budget, |translator, solved, budget| {
+            on_solved(solved.winner());
+            Ok((solved.winner(), pipeline::smallest_circuit(spec, translator, solved, wanted, budget)?))
+        })
+    })
 }
 
 /// A controller for `spec` that is not [vacuous](Conflict::Vacuous), if the game finds one.

@@ -7,11 +7,13 @@ use latchwork_ltl::{Formula, Signal};
 use latchwork_spec::{ALIVE, Player, Spec};
 
 use crate::Wanted;
+use crate::allowance::Allowance;
 use crate::extract::{Ports, Variants, first_circuit};
 use crate::solve::graph::Game;
-use crate::solve::phase::Phases;
+use crate::solve::phase::{Handicap, Phases};
+use crate::solve::strengthen::{MAX_COUNTERS, nesting, strengthen};
 use crate::translate::term::Term;
-use crate::translate::{StepMemory, Translation, order, unrolled};
+use crate::translate::{StepMemory, Translation, order, prompt, unrolled};
 
 /// The events that get phases of their own.
 const PHASE_EVENTS: usize = 4;
@@ -22,6 +24,8 @@ const TRIAL_WORK: u64 = 1_200;
 /// A formula is translated again in the other way, for a smaller circuit, if the first way took less work than this.
 const CHEAP_WORK: u64 = 50_000;
 
+/// Looking for a simpler winning condition may take this many times the work so far.
+const STRENGTHENING_FACTOR: u64 = 20;
 /// The work for finding a smaller circuit than the first. It is only tried if all work so far is less than half of this.
 const VARIANTS_WORK: u64 = 400_000;
 /// If the first circuit exceeds both of these, its variants are mostly larger still.
@@ -29,6 +33,7 @@ const VARIANTS_SIZE: usize = 200;
 const VARIANTS_LATCHES: usize = 10;
 
 /// A specification's formula, with what all its translations have in common.
+#[derive(Clone)]
 pub(crate) struct Translator {
     formula: Formula,
     order: Vec<Signal>,
@@ -49,6 +54,24 @@ impl Translator {
         Ok(Self { order, step_memories: StepMemory::ranked(&formula), formula })
     }
 
+    /// The same with the signals in the order in which the formula has them.
+    pub fn in_written_order(self) -> Self {
+        Self { order: self.formula.signals(), ..self }
+    }
+
+    /// The game on the [best](Self::best) translation. Translating and solving may each take `work`.
+    pub fn solved(&self, spec: &Spec, work: u64, budget: &Budget) -> Result<SolvedGame, Limit> {
+        SolvedGame::new(spec, self.best(work, budget)?, work)
+    }
+
+    /// The translator of a formula in which `player` has deadlines, if that is another formula.
+    fn prompt_for(&self, player: Player) -> Option<Self> {
+        let signed = |formula: Formula| if player == Player::System { formula } else { !formula };
+        let own = signed(self.formula.clone());
+        let formula = signed(Some(prompt(&own)).filter(|stronger| *stronger != own.normalised())?);
+        Some(Self { order: self.order.clone(), step_memories: StepMemory::ranked(&formula), formula })
+    }
+
     fn translated(
         &self,
         step_memory: StepMemory,
@@ -64,24 +87,31 @@ impl Translator {
     }
 
     /// The translation with the fewest latches, and its winning condition.
-    pub fn best(&self, budget: &Budget) -> Result<(Translation, Term), Limit> {
-        let plain = self.translated(StepMemory::Signals, PHASE_EVENTS, u64::MAX, budget)?;
+    pub fn best(&self, work: u64, budget: &Budget) -> Result<(Translation, Term), Limit> {
+        let plain = self.translated(StepMemory::Signals, PHASE_EVENTS, work, budget)?;
         let other = (self.step_memories[0] == StepMemory::Obligations)
             .then(|| self.translated(StepMemory::Obligations, PHASE_EVENTS, TRIAL_WORK, budget).ok());
         Ok(other.flatten().filter(|other| other.0.arena.latches.len() < plain.0.arena.latches.len()).unwrap_or(plain))
     }
 }
 
-/// The winner of `spec`, and the smallest of the circuits that were built for it.
-pub(crate) fn synthesize(
+/// The smallest of the circuits that are built for the winner of a game, which `translator` has given.
+pub(crate) fn smallest_circuit(
     spec: &Spec,
+    mut translator: Translator,
+    mut solved: SolvedGame,
     wanted: Wanted,
     budget: &Budget,
-    on_solved: impl FnOnce(Player),
-) -> Result<(Player, Circuit), Limit> {
-    let translator = Translator::new(spec, budget)?;
-    let mut solved = SolvedGame::new(spec, translator.best(budget)?, u64::MAX)?;
-    on_solved(solved.winner());
+) -> Result<Circuit, Limit> {
+    let winner = solved.winner();
+    if nesting(&solved.phases) > MAX_COUNTERS
+        && let Some(harder) = translator.prompt_for(winner)
+        && let Ok(other) = harder.solved(spec, STRENGTHENING_FACTOR * budget.spent(), budget)
+        && other.winner() == winner
+    {
+        tracing::debug!("won the game with deadlines");
+        (translator, solved) = (harder, other);
+    }
     let has_many_phases = solved.phases.phases.len() >= MANY_PHASES && budget.spent() < CHEAP_WORK / 4;
     let (step_memory, mut best) = (solved.translation.step_memory, solved.circuit(spec, wanted, budget)?);
     let other = translator.step_memories.iter().find(|&&other| other != step_memory && budget.spent() < CHEAP_WORK);
@@ -96,7 +126,7 @@ pub(crate) fn synthesize(
         let circuit = (best.size() > 1).then(circuit).and_then(Result::ok);
         best = circuit.filter(|circuit| circuit.size() < best.size()).unwrap_or(best);
     }
-    Ok((solved.winner(), best))
+    Ok(best)
 }
 
 pub(crate) struct SolvedGame {
@@ -133,6 +163,8 @@ impl SolvedGame {
         let [(reads, read_variables), (drives, driven_variables)] =
             [winner.opponent(), winner].map(|player| driven(spec, &self.translation, player));
         let ports = Ports { reads: read_variables, drives: driven_variables, moore: spec.moves_first(winner) };
+        let allowance = Allowance::new(&self.game.manager, STRENGTHENING_FACTOR * budget.spent(), budget, 0.5);
+        strengthen(&self.game, &mut self.translation.terms, &mut self.phases, &allowance)?;
         let mut best = first_circuit(&self.game, &ports, &self.phases, wanted, budget)?;
         let is_small = best.size() <= VARIANTS_SIZE || best.latches().len() <= VARIANTS_LATCHES;
         if wanted == Wanted::Smallest && best.size() > 0 && is_small && budget.spent() < VARIANTS_WORK / 2 {
@@ -158,7 +190,8 @@ impl SolvedGame {
         if self.phases.phases.len() > 1 {
             // A strategy that wins within the first phase needs no memory for the phase.
             variants.consider_solution(|| {
-                let phases = Phases::solve(&self.game, &mut self.translation.terms, self.phases.start, Some(winner))?;
+                let handicap = Handicap { player: winner, first_phase_only: true, conceded: Vec::new() };
+                let phases = Phases::solve(&self.game, &mut self.translation.terms, self.phases.start, Some(handicap))?;
                 Ok((phases.winner() == winner).then_some(phases))
             });
         }

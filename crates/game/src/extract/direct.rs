@@ -19,6 +19,8 @@ const REGISTER_PRICE: usize = 4;
 const LITERALS_PER_NODE: usize = 6;
 /// Beyond this size, the steps that can occur are too costly a way to simplify the memory's functions.
 const MAX_CARE_NODES: usize = 1_500;
+/// A cover of a partial function with more nodes than this is only small if the function has lost all variables that it can.
+const LARGE_NODES: usize = 100;
 /// A monitor's next value is offered to other monitors if it depends on at least this many variables.
 const MIN_DIVISOR_SUPPORT: usize = 4;
 /// The work for finding the states that any way of keeping to the strategy reaches.
@@ -107,6 +109,24 @@ impl CoverBuilder<'_> {
         sum
     }
 
+    /// Those of the functions in `wanted` that read few monitors which nothing reads yet, and if it is large few variables at all.
+    fn narrowed(&self, mut wanted: Interval) -> Result<Interval, Limit> {
+        let is_large = |wanted: &Interval| wanted.on.node_count().min(wanted.off.node_count()) > LARGE_NODES;
+        if is_large(&wanted)
+            && let Some(literal) = wanted.literal(|variable| self.lits.contains_key(&variable))?
+        {
+            return Ok(Interval { off: !&literal, on: literal });
+        }
+        let monitors = self.strategy.monitors.iter().rev().map(|&(latch, _)| latch);
+        wanted.forget_most(&Vec::from_iter(monitors.filter(|latch| !self.lits.contains_key(latch))))?;
+        if is_large(&wanted) {
+            let mut support = wanted.support();
+            support.sort_by_key(|variable| !self.latches.contains_key(variable));
+            support.into_iter().try_for_each(|variable| wanted.forget(&[variable]).map(drop))?;
+        }
+        Ok(wanted)
+    }
+
     /// Gives each of `unknowns` a function, so that `relation` holds wherever `care` does. Returns their equations.
     fn solve(&mut self, relation: &Bdd, care: &Bdd, unknowns: &[Var]) -> Result<Bdd, Limit> {
         let (manager, mut projections) = (relation.manager(), vec![relation.clone()]);
@@ -116,9 +136,7 @@ impl CoverBuilder<'_> {
         let mut care = care.clone();
         for (&unknown, projection) in unknowns.iter().zip(projections.into_iter().rev()) {
             let excluded = |value| care.without(&projection.cofactor(unknown, value)?);
-            let mut wanted = Interval { on: excluded(false)?, off: excluded(true)? };
-            let monitors = self.strategy.monitors.iter().rev().map(|&(latch, _)| latch);
-            wanted.forget_most(&Vec::from_iter(monitors.filter(|latch| !self.lits.contains_key(latch))))?;
+            let wanted = self.narrowed(Interval { on: excluded(false)?, off: excluded(true)? })?;
             let (lit, function) = self.add(&wanted)?;
             self.lits.insert(unknown, lit);
             care = care.and(&manager.literal(unknown, true).iff(&function)?)?;
@@ -176,6 +194,10 @@ pub(crate) fn circuit(
 ) -> Result<Circuit, Limit> {
     if let Some(states) = allowance.attempt_within(REACH_WORK, 4, || strategy.reachable())? {
         strategy.states = strategy.states.and(&states)?;
+    }
+    let restricted = strategy.allowed.restrict(&strategy.states)?;
+    if strategy.allowed.node_count() > LARGE_NODES.max(restricted.node_count()) {
+        strategy.allowed = restricted;
     }
     let (first, mut determinised) = built(&strategy, ports)?;
     if !is_cheap() {

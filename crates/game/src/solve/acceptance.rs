@@ -2,6 +2,7 @@
 
 use latchwork_bdd::{Bdd, Manager};
 use latchwork_budget::Limit;
+use latchwork_spec::Player;
 use rustc_hash::FxHashMap;
 
 use crate::translate::events::as_event;
@@ -23,6 +24,18 @@ impl Acceptance {
         let mut builder = Builder { manager, colours: Vec::new(), known };
         let function = builder.function(terms, condition)?;
         Ok(Self { colours: builder.colours, function })
+    }
+
+    /// Lets each of `colours` count against `player`, whether it is seen infinitely often or not.
+    pub fn concede(&mut self, player: Player, colours: &[Bdd]) -> Result<(), Limit> {
+        let conceded =
+            self.function.support().into_iter().filter(|colour| colours.contains(&self.colours[colour.index()]));
+        let conceded = self.function.manager().variables(conceded);
+        self.function = match player {
+            Player::System => self.function.forall(&conceded)?,
+            Player::Environment => self.function.exists(&conceded)?,
+        };
+        Ok(())
     }
 }
 

@@ -6,4 +6,5 @@
 pub(crate) mod acceptance;
 pub(crate) mod graph;
 pub(crate) mod phase;
+pub(crate) mod strengthen;
 pub(crate) mod zielonka;

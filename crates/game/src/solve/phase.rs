@@ -31,13 +31,23 @@ pub(crate) struct Phase {
 pub(crate) struct Phases {
     pub start: Term,
     pub phases: FxHashMap<Term, Phase>,
-    /// If set, this player has to win in the first phase: it loses by every event that does not win the play for it.
-    first_phase_only: Option<Player>,
+    /// The edges of each colour that some phase has.
+    pub colours: Vec<Bdd>,
+    handicap: Option<Handicap>,
+}
+
+/// What makes the game harder for one player. If it wins all the same, its strategy is simpler.
+pub(crate) struct Handicap {
+    pub player: Player,
+    /// Whether it loses by every event that does not win the play for it.
+    pub first_phase_only: bool,
+    /// The colours for which it has to win both if they recur and if they do not.
+    pub conceded: Vec<Bdd>,
 }
 
 impl Phases {
-    pub fn solve(game: &Game, terms: &mut Terms, start: Term, first_phase_only: Option<Player>) -> Result<Self, Limit> {
-        let mut phases = Self { start, phases: FxHashMap::default(), first_phase_only };
+    pub fn solve(game: &Game, terms: &mut Terms, start: Term, handicap: Option<Handicap>) -> Result<Self, Limit> {
+        let mut phases = Self { start, phases: FxHashMap::default(), colours: Vec::new(), handicap };
         phases.visit(game, terms, start)?;
         Ok(phases)
     }
@@ -53,17 +63,17 @@ impl Phases {
             return Ok(());
         }
         let (mut stays, mut exits) = (game.manager.constant(true), Vec::<(Term, Bdd)>::new());
+        let confined =
+            self.handicap.as_ref().filter(|handicap| handicap.first_phase_only).map(|handicap| handicap.player);
         for event in events(terms, condition, false) {
             let letter = as_event(terms, event).unwrap_or_else(|| game.manager.constant(false));
             let leaving = stays.and(&letter)?;
             stays = stays.without(&letter)?;
-            let after =
-                match (terms.replace(condition, &[(event, Term::TRUE), (!event, Term::FALSE)])?, self.first_phase_only)
-                {
-                    (after, Some(Player::System)) if after != Term::TRUE => Term::FALSE,
-                    (after, Some(Player::Environment)) if after != Term::FALSE => Term::TRUE,
-                    (after, _) => after,
-                };
+            let after = match (terms.replace(condition, &[(event, Term::TRUE), (!event, Term::FALSE)])?, confined) {
+                (after, Some(Player::System)) if after != Term::TRUE => Term::FALSE,
+                (after, Some(Player::Environment)) if after != Term::FALSE => Term::TRUE,
+                (after, _) => after,
+            };
             self.visit(game, terms, after)?;
             match self.phases.get(&after) {
                 None => exits.push((after, leaving)),
@@ -83,7 +93,7 @@ impl Phases {
     }
 
     fn solve_phase(
-        &self,
+        &mut self,
         game: &Game,
         terms: &mut Terms,
         condition: Term,
@@ -104,7 +114,12 @@ impl Phases {
             (attractor, rest) = game.attract_along(stays, player, &rest, target, start_only)?;
             dominions.push(Dominion { player, core: None, attractor });
         }
-        let Acceptance { colours, function } = Acceptance::of(terms, condition)?;
+        let mut acceptance = Acceptance::of(terms, condition)?;
+        if let Some(Handicap { player, conceded, .. }) = &self.handicap {
+            acceptance.concede(*player, conceded)?;
+        }
+        let Acceptance { colours, function } = acceptance;
+        self.colours.extend(Vec::from_iter(colours.iter().filter(|colour| !self.colours.contains(colour)).cloned()));
         tracing::debug!(colours = colours.len(), edges = rest.edges.node_count(), "solved the events");
         let is_large = colours.len() > 2 || !colours.is_empty() && rest.edges.node_count() > LARGE_NODES;
         if start_only && is_large && has_start(&rest.states) {

@@ -10,6 +10,7 @@ mod import;
 mod monitor;
 mod normal;
 mod order;
+mod prompt;
 mod residual;
 pub(crate) mod term;
 
@@ -19,6 +20,7 @@ use latchwork_ltl::{Formula, Signal};
 use self::arena::Arena;
 pub(crate) use self::import::StepMemory;
 pub(crate) use self::order::order;
+pub(crate) use self::prompt::prompt;
 use self::term::{Term, Terms};
 
 /// `formula` without bounded operators, as all functions of this stage need it.

@@ -30,7 +30,7 @@ pub(crate) fn cooperative_controller(spec: &Spec, wanted: Wanted, budget: &Budge
     let assumptions = unrolled(&Formula::all(spec.premises().map(|property| property.formula.clone())))?;
     let translator = Translator::new(spec, budget)?;
     for duty in [Duty::StayLive, Duty::Suggest] {
-        let (mut translation, condition) = translator.best(budget)?;
+        let (mut translation, condition) = translator.best(u64::MAX, budget)?;
         let added = condition_of(duty, spec, &assumptions, &mut translation)?;
         let condition = translation.terms.all([condition, added])?;
         let mut solved = SolvedGame::new(spec, (translation, condition), u64::MAX)?;

@@ -48,6 +48,8 @@ const MEMBERS: [Member; 7] = [
     Member { method: Method::Explicit, assumes: false, share: 0.1, memory: 7 },
     Member { method: Method::Bounded, assumes: true, share: 0.1, memory: 7 },
 ];
+/// A circuit that comes with an order of its latches was made from diagrams, so the first member gets this many times its share.
+const ORDERED_FAVOUR: f64 = 5.;
 /// So many threads are kept busy by one set of the members.
 const THREADS_PER_TEAM: usize = 3;
 
@@ -60,11 +62,13 @@ pub struct Hints {
     certificates: FxHashMap<usize, Certificate>,
     /// For each member, its order of the BDD variables.
     orders: [Vec<Origin>; MEMBERS.len()],
+    has_latch_order: bool,
 }
 
 impl Hints {
     /// Has the members start from this order of the circuit's latches.
     pub fn set_latch_order(&mut self, latches: &[usize]) {
+        self.has_latch_order = true;
         self.orders.fill(latches.iter().map(|&latch| Origin::Latch(latch as u32)).collect());
     }
 }
@@ -215,12 +219,15 @@ impl<'a> Portfolio<'a> {
         // With many threads, further teams of the members start at other batches.
         let (threads, batches) = (self.budget.threads(), self.batches.list.len());
         let teams = threads.get().div_ceil(THREADS_PER_TEAM).min(batches);
+        let favour = if self.progress().hints.has_latch_order { ORDERED_FAVOUR } else { 1. };
         let tasks = (0..teams * MEMBERS.len()).map(|task| {
             let (team, member) = (task / MEMBERS.len(), task % MEMBERS.len());
             let budget = self.budget.clone().with_memory(self.budget.memory() / 100 * MEMBERS[member].memory / teams);
             let body = move |budget: &Budget| Worker::new(self, member).run(batches * team / teams, budget);
             let turn = (self.given.thresholds.solo_work as f64 * MEMBERS[member].share) as u64;
-            Task::new(&budget, body).with_share(MEMBERS[member].share).with_turn(turn.max(1))
+            Task::new(&budget, body)
+                .with_share(MEMBERS[member].share * if member == 0 { favour } else { 1. })
+                .with_turn(turn.max(1))
         });
         interleave(threads, tasks.collect())
     }

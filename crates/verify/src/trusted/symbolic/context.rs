@@ -1,11 +1,11 @@
 //! The states that a circuit reaches under the components that several goals share.
 
-use latchwork_bdd::{Bdd, Var};
+use latchwork_bdd::{Bdd, Substitution, Var};
 use latchwork_budget::Limit;
 
 use super::compact::{clustered, simplified};
 use super::logic::{Conditions, Logic};
-use super::relation::Relation;
+use super::relation::{Relation, scheduled};
 
 /// The nodes up to which invariants are joined.
 const JOINT_NODES: usize = 20_000;
@@ -21,12 +21,21 @@ pub struct Context {
     pub reachable: Bdd,
     /// The next value of each of those latches, exact on the reachable states.
     pub next: Vec<(Var, Bdd)>,
+    /// What is left to do, until [`Context::explore`] has succeeded. The fields above are only complete then.
+    search: Option<Search>,
+}
+
+struct Search {
+    frontier: Bdd,
+    forward: Relation,
+    unprime: Substitution,
+    definitions: Vec<Bdd>,
 }
 
 impl Context {
-    /// Explores `latches` under `components`, whose monitors have the outputs `atoms`. They read no other
+    /// The context of `latches` under `components`, whose monitors have the outputs `atoms`. They read no other
     /// signals than the `signal_gates`.
-    pub fn explore(
+    pub fn new(
         logic: &mut Logic<'_>,
         components: &[usize],
         atoms: &[usize],
@@ -41,44 +50,51 @@ impl Context {
         let mut conditions = logic.conditions(atoms)?;
         next.extend(monitors.iter().map(|&latch| logic.latch(latch)).collect::<Result<Vec<_>, _>>()?);
         let (cut_points, definitions) = logic.definitions(signal_gates);
-        let invariants = clustered(&conditions.invariants, cluster_nodes)?;
-        let definitions = clustered(&definitions, cluster_nodes)?;
+        conditions.invariants = clustered(&conditions.invariants, cluster_nodes)?;
         let bits: Vec<(Var, Var)> = next.iter().map(|&(now, _)| (now, logic.primed(now))).collect();
         let mut updates = Vec::new();
         for (&(_, primed), (_, function)) in bits.iter().zip(&next) {
             updates.push((primed, manager.literal(primed, true).iff(function)?));
         }
         updates.sort_by_cached_key(|&(primed, _)| manager.level(primed));
-        let updates = clustered(&Vec::from_iter(updates.into_iter().map(|(_, update)| update)), cluster_nodes)?;
-        let present = logic.transient().chain(bits.iter().map(|bit| bit.0));
-        let forward = Relation::new(
-            &manager,
-            [&invariants[..], &Vec::from_iter(definitions.iter().rev().cloned()), &updates].concat(),
-            present,
-        );
+        let updates = Vec::from_iter(updates.into_iter().map(|(_, update)| update));
+        let present = Vec::from_iter(logic.transient().chain(bits.iter().map(|bit| bit.0)));
+        let mut parts = conditions.invariants.clone();
+        parts.extend(clustered(&Vec::from_iter(definitions.iter().rev().cloned()), cluster_nodes)?);
+        parts.extend(clustered(&scheduled(updates, &present), cluster_nodes)?);
+        let forward = Relation::new(&manager, parts, present);
         let unprime = manager.substitution(bits.iter().map(|&(now, primed)| (primed, manager.literal(now, true))));
 
-        let mut reachable = manager.cube(next.iter().map(|(var, _)| (*var, false)));
-        let mut frontier = reachable.clone();
+        let (reachable, definitions) =
+            (manager.cube(next.iter().map(|(var, _)| (*var, false))), clustered(&definitions, cluster_nodes)?);
+        let search = Some(Search { frontier: reachable.clone(), forward, unprime, definitions });
+        let (components, latches) = (components.to_vec(), latches.to_vec());
+        Ok(Self { components, conditions, latches, cut_points, reachable, next, search })
+    }
+
+    /// Finds the reachable states. If that is interrupted, the next call goes on from the last image.
+    pub fn explore(&mut self) -> Result<(), Limit> {
+        let Self { search: Some(Search { frontier, forward, unprime, definitions }), reachable, .. } = self else {
+            return Ok(());
+        };
         while !frontier.is_false() {
-            let fresh = forward.apply(&frontier)?.compose(&unprime)?.without(&reachable)?;
-            frontier = if fresh.is_false() { fresh.clone() } else { fresh.restrict(&!&reachable)? };
-            reachable = reachable.or(&fresh)?;
+            let fresh = forward.apply(frontier)?.compose(unprime)?.without(reachable)?;
+            let next = if fresh.is_false() { fresh.clone() } else { fresh.restrict(&!&*reachable)? };
+            (*reachable, *frontier) = (reachable.or(&fresh)?, next);
         }
-        for (_, function) in &mut next {
-            *function = simplified(function, &reachable)?;
+        for (_, function) in &mut self.next {
+            *function = simplified(function, reachable)?;
         }
         // Within the reachable states, the invariants together are often smaller than any one of them outside. The
         // definitions are not.
-        let mut parts = invariants.iter().peekable();
-        let mut joint = if parts.peek().is_some() { reachable.clone() } else { manager.constant(true) };
+        let mut parts = self.conditions.invariants.iter().peekable();
+        let mut joint = if parts.peek().is_some() { reachable.clone() } else { reachable.manager().constant(true) };
         while let Some(part) = parts.next_if(|_| joint.node_count() <= JOINT_NODES) {
             joint = joint.and(part)?;
         }
-        conditions.invariants = vec![simplified(&joint, &reachable)?];
-        for part in parts.chain(&definitions) {
-            conditions.invariants.push(simplified(part, &reachable)?);
-        }
-        Ok(Self { components: components.to_vec(), conditions, latches: latches.to_vec(), cut_points, reachable, next })
+        let parts = [&joint].into_iter().chain(parts).chain(&*definitions);
+        self.conditions.invariants = parts.map(|part| simplified(part, reachable)).collect::<Result<_, _>>()?;
+        self.search = None;
+        Ok(())
     }
 }

@@ -97,9 +97,10 @@ impl<'a> Symbolic<'a> {
             let covers = |old: &Context| common.iter().all(|latch| old.latches.binary_search(latch).is_ok());
             let context = match self.context.take().filter(|old| old.components == shared && covers(old)) {
                 Some(old) => old,
-                None => Context::explore(&mut self.logic, shared, &atoms(shared), &common, &gates, self.cluster_nodes)?,
+                None => Context::new(&mut self.logic, shared, &atoms(shared), &common, &gates, self.cluster_nodes)?,
             };
             let context = self.context.insert(context);
+            context.explore()?;
             let mut product = Product::new(&mut self.logic, context, &atoms(focus), &own, &gates, self.cluster_nodes)?;
             self.found = product.has_fair_run()?.then_some(product);
             Ok(self.found.is_some())
