@@ -23,6 +23,8 @@ const BYTES_PER_NODE: usize = 64;
 /// The numbers of nodes at which garbage is first collected, and at which the variables are first sifted.
 const FIRST_COLLECTION: usize = 1 << 12;
 const FIRST_SIFT: usize = 1 << 11;
+/// From this many nodes on, a sifting pass that gains nothing is a large loss of time.
+const COSTLY_SIFT: usize = 30_000;
 /// Sifting may always visit this many nodes in all, and one more for each step of other work.
 const FREE_SIFTING: u64 = 300_000;
 const CACHE_SLOTS: std::ops::RangeInclusive<usize> = 1 << 8..=1 << 21;
@@ -383,6 +385,7 @@ impl Store {
         let growth = match 20 * self.used / before.max(1) {
             ..15 => 2,
             15..19 => 4,
+            19.. if self.used < COSTLY_SIFT => 4,
             19.. => 16,
         };
         self.next_sift = (growth * self.used).max(FIRST_SIFT);

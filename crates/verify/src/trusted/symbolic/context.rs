@@ -51,6 +51,7 @@ impl Context {
         next.extend(monitors.iter().map(|&latch| logic.latch(latch)).collect::<Result<Vec<_>, _>>()?);
         let (cut_points, definitions) = logic.definitions(signal_gates);
         conditions.invariants = clustered(&conditions.invariants, cluster_nodes)?;
+        let definitions = clustered(&definitions, cluster_nodes)?;
         let bits: Vec<(Var, Var)> = next.iter().map(|&(now, _)| (now, logic.primed(now))).collect();
         let mut updates = Vec::new();
         for (&(_, primed), (_, function)) in bits.iter().zip(&next) {
@@ -60,16 +61,21 @@ impl Context {
         let updates = Vec::from_iter(updates.into_iter().map(|(_, update)| update));
         let present = Vec::from_iter(logic.transient().chain(bits.iter().map(|bit| bit.0)));
         let mut parts = conditions.invariants.clone();
-        parts.extend(clustered(&Vec::from_iter(definitions.iter().rev().cloned()), cluster_nodes)?);
+        parts.extend(definitions.iter().rev().cloned());
         parts.extend(clustered(&scheduled(updates, &present), cluster_nodes)?);
         let forward = Relation::new(&manager, parts, present);
         let unprime = manager.substitution(bits.iter().map(|&(now, primed)| (primed, manager.literal(now, true))));
 
-        let (reachable, definitions) =
-            (manager.cube(next.iter().map(|(var, _)| (*var, false))), clustered(&definitions, cluster_nodes)?);
+        let reachable = manager.cube(next.iter().map(|(var, _)| (*var, false)));
         let search = Some(Search { frontier: reachable.clone(), forward, unprime, definitions });
         let (components, latches) = (components.to_vec(), latches.to_vec());
         Ok(Self { components, conditions, latches, cut_points, reachable, next, search })
+    }
+
+    /// Whether it has all `latches`. One that has others too is of use only once it is explored, since that may take far longer.
+    pub fn serves(&self, latches: &[usize]) -> bool {
+        latches.iter().all(|latch| self.latches.binary_search(latch).is_ok())
+            && (self.search.is_none() || latches.len() == self.latches.len())
     }
 
     /// Finds the reachable states. If that is interrupted, the next call goes on from the last image.

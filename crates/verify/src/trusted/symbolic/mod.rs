@@ -94,8 +94,7 @@ impl<'a> Symbolic<'a> {
             );
             budget.spend(10 + self.cone.vars.len() as u64 / 16)?;
 
-            let covers = |old: &Context| common.iter().all(|latch| old.latches.binary_search(latch).is_ok());
-            let context = match self.context.take().filter(|old| old.components == shared && covers(old)) {
+            let context = match self.context.take().filter(|old| old.components == shared && old.serves(&common)) {
                 Some(old) => old,
                 None => Context::new(&mut self.logic, shared, &atoms(shared), &common, &gates, self.cluster_nodes)?,
             };
