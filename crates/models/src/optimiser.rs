@@ -86,7 +86,7 @@ impl Optimiser {
             )
         };
         let mean = (gradient.examples as f32).recip();
-        let squared_norm = match &gradient.arrays {
+        let squared_norm: f32 = match &gradient.arrays {
             Arrays::Host(arrays) => arrays.iter().map(square).sum(),
             #[cfg(feature = "cuda")]
             Arrays::Gpu(arrays) => crate::cuda::squared_norm(arrays)?,

@@ -111,18 +111,12 @@ impl CoverBuilder<'_> {
 
     /// Those of the functions in `wanted` that read few monitors which nothing reads yet, and if it is large few variables at all.
     fn narrowed(&self, mut wanted: Interval) -> Result<Interval, Limit> {
-        let is_large = |wanted: &Interval| wanted.on.node_count().min(wanted.off.node_count()) > LARGE_NODES;
-        if is_large(&wanted)
-            && let Some(literal) = wanted.literal(|variable| self.lits.contains_key(&variable))?
-        {
-            return Ok(Interval { off: !&literal, on: literal });
-        }
         let monitors = self.strategy.monitors.iter().rev().map(|&(latch, _)| latch);
         wanted.forget_most(&Vec::from_iter(monitors.filter(|latch| !self.lits.contains_key(latch))))?;
-        if is_large(&wanted) {
+        if wanted.on.node_count().min(wanted.off.node_count()) > LARGE_NODES {
             let mut support = wanted.support();
             support.sort_by_key(|variable| !self.latches.contains_key(variable));
-            support.into_iter().try_for_each(|variable| wanted.forget(&[variable]).map(drop))?;
+            wanted.forget_most(&support)?;
         }
         Ok(wanted)
     }

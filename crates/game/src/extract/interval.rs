@@ -32,21 +32,6 @@ impl Interval {
         support
     }
 
-    /// One of the functions that is a single literal, if possible of a variable that `is_preferred`.
-    pub fn literal(&self, is_preferred: impl Fn(Var) -> bool) -> Result<Option<Bdd>, Limit> {
-        let mut variables = self.on.support();
-        variables.sort_by_key(|&variable| !is_preferred(variable));
-        for literal in variables
-            .into_iter()
-            .flat_map(|variable| [true, false].map(|value| self.on.manager().literal(variable, value)))
-        {
-            if self.admits(&literal)? {
-                return Ok(Some(literal));
-            }
-        }
-        Ok(None)
-    }
-
     pub fn cofactor(&self, variable: Var, value: bool) -> Result<Self, Limit> {
         Ok(Self { on: self.on.cofactor(variable, value)?, off: self.off.cofactor(variable, value)? })
     }
