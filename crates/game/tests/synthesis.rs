@@ -196,6 +196,35 @@ fn a_chain_of_monitors_shares_its_gates() {
     assert!(tracking(&chain, names("p", 40)).1 <= 8 * 40);
 }
 
+/// A specification with a part for each of six clients, of which no two are granted at once.
+fn exclusive(part: impl Fn(usize) -> String) -> Spec {
+    let apart = joined(" & ", 30, |pair| format!("G !(g{} & g{})", pair % 6, (pair % 6 + 1 + pair / 6) % 6));
+    Spec::from_formula(&format!("{} & {apart}", joined(" & ", 6, part)), names("r", 6), names("g", 6)).unwrap()
+}
+
+#[test]
+fn fairness_with_premises_needs_only_one_counter() {
+    let (player, circuit) = proved(&exclusive(|at| format!("G F r{at} -> G F g{at}")));
+    assert!(player == Player::System && circuit.latches().len() <= 6 && circuit.size() <= 20, "{circuit}");
+}
+
+#[test]
+fn a_response_that_may_last_for_ever_needs_no_counter() {
+    let part = |at| format!("G (r{at} -> F (c{at} R g{at})) & G (c{at} & g{at} & !r{at} -> X (!g{at} | r{at}))");
+    let spec = Spec::from_formula(&joined(" & ", 9, part), [names("r", 9), names("c", 9)].concat(), names("g", 9));
+    let (player, circuit) =
+        solve(spec.as_ref().unwrap(), Wanted::First, &Budget::default().with_work(2_000_000)).unwrap();
+    let verdict = Native::default().prepare(&spec.unwrap()).unwrap().check(&circuit, player, &Budget::default());
+    assert!(verdict.unwrap() == Verdict::Holds && circuit.size() <= 10 * 9, "{circuit}");
+}
+
+#[test]
+fn a_second_order_solves_a_ring_on_which_the_first_stalls() {
+    let part = |at: usize| format!("G (r{at} & !r{0} -> X g{at}) & G !(g{at} & g{0})", (at + 1) % 200);
+    let spec = Spec::from_formula(&joined(" & ", 200, part), names("r", 200), names("g", 200)).unwrap();
+    assert_eq!(winner(&spec, &Budget::default().with_work(1_000_000)), Ok(Player::System));
+}
+
 #[test]
 fn the_deepest_formula_fits_the_stack() {
     let [r, g] = [0, 2].map(|at| Formula::atom(Signal(at)));

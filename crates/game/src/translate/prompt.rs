@@ -36,3 +36,25 @@ fn rewritten(
     known.insert((formula.clone(), is_repeated), result.clone());
     result
 }
+
+#[cfg(test)]
+mod tests {
+    use latchwork_ltl::Wave;
+    use latchwork_ltl::strategy::{formulas, seeded};
+    use proptest::prelude::any;
+    use proptest::{collection, proptest};
+
+    use super::prompt;
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn the_prompt_formula_is_stronger(body in formulas(3, 4), bits in collection::vec(any::<u64>(), 200)) {
+            let (formula, mut bits) = (body.finally().globally(), bits.into_iter());
+            let waves = [(); 3].map(|()| Wave::random(|| bits.next().unwrap()));
+            let [stronger, given] = [prompt(&formula), formula].map(|each| Wave::of(&each, &mut |signal| waves[signal.index()]));
+            assert_eq!(stronger.initially() & !given.initially(), 0);
+        }
+    }
+}
