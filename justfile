@@ -118,9 +118,9 @@ demo-loop out="target/demo": build
     {{train}} eval {{out}}/test.jsonl --model {{out}}/supervised
     {{train}} eval {{out}}/test.jsonl --model {{out}}/reinforced
 
-# Train the shipped model from DATA/patterns, in about five hours of one core; it resumes if stopped
+# Train the shipped model from DATA/patterns, in about ten hours of one core; it resumes if stopped
 model data out="target/model": (pool-model data out) (grammar-model data out)
-    cp {{out}}/6-expert/model.safetensors crates/latchwork/model/
+    cp {{out}}/8-expert/model.safetensors crates/latchwork/model/
 
 [private]
 pool-model data out: (split data out) && (stage data out "1-start") (stage data out "2-supervised" "1-start") (stage data out "3-expert" "2-supervised")
@@ -145,6 +145,7 @@ grammar-model data out:
     generate forced-1 23 66000 --circuit-first --no-quota $quick
     generate forced-2 24 60000 --circuit-first --no-quota $quick
     generate refuting 25 45000 --grammar --refuting --quota counter-strategies=0.2 --quota wide=0.03 --quota moore=0.03 $quick
+    generate monitors 27 26689 --monitors --no-quota $quick
     # The arguments are the plan, the run that it continues, and the data sets. One that is listed twice is drawn twice as often.
     stage() {
         {{train}} run crates/latchwork/model/$1.toml --out {{out}}/$1 --from {{out}}/$2 --open {{out}}/open.jsonl $excluded \
@@ -154,8 +155,10 @@ grammar-model data out:
     stage 4-runs 3-expert forced-1 grammar pool-1 pool-1 varied-1 varied-1
     stage 5-supervised 4-runs $all
     stage 6-expert 5-supervised $all
+    stage 7-monitors 6-expert/model.safetensors $all monitors
+    stage 8-expert 7-monitors $all monitors
 
-# Rerun the paper's tables and figures into OUT/report.html: `small` takes 100 minutes of one core, `paper` a GPU
+# Rerun the paper's tables and figures into OUT/report.html: `small` takes 75 minutes of one core, `paper` a GPU
 paper data scale="small" device="cpu" models="ht t5" out=("target/paper-" + scale): (split data out)
     {{just_executable()}} label {{data}} {{out}}/train.jsonl --seed 13 --no-quota --teacher-timeout 0.25 \
         --count {{ if scale == "paper" { "200000" } else { "30000" } }}
@@ -165,15 +168,17 @@ paper data scale="small" device="cpu" models="ht t5" out=("target/paper-" + scal
         --test {{data}}/patterns/testset.jsonl --test {{data}}/syntcomp/small.jsonl --test {{out}}/timeouts.jsonl || exit; done
     {{train}} report {{prepend(out + '/', models)}} > {{out}}/report.html
 
-# Compare supervised training with feedback when the teacher is ltlsynt, as OUT/report.html, in about 20 minutes of one core
-paper-teacher data out="target/paper-teacher": (split data out) install-peers
-    {{just_executable()}} label {{data}} {{out}}/own.jsonl --seed 11 --count 16000 --no-quota --teacher-timeout 0.25
+# Compare supervised training with feedback when the teacher is ltlsynt, as OUT/report.html; docs/paper.md lists the studies
+paper-teacher data study="ht-arbitrary" device="cpu" out=("target/" + study): (split data out) install-peers
+    {{just_executable()}} label {{data}} {{out}}/own.jsonl --no-quota \
+        {{ if study == "ht-arbitrary" { "--seed 11 --count 16000 --teacher-timeout 0.25" } else { "--seed 14 --count 70000 --teacher-timeout 0.1" } }}
     test -s {{out}}/train.jsonl || PATH="{{peers}}:$PATH" benches/models/relabel.py {{out}}/own.jsonl > {{out}}/train.jsonl
-    {{train}} study fixtures/studies/ht-arbitrary.toml --out {{out}}/ht --data {{out}}/train.jsonl --open {{out}}/open.jsonl \
-        --test {{data}}/patterns/testset.jsonl
-    {{train}} report {{out}}/ht > {{out}}/report.html
+    cargo build --release {{ if device == "cuda" { "--features latchwork-train/cuda" } else { "" } }}
+    {{train}} study fixtures/studies/{{study}}.toml --device {{device}} --out {{out}}/study --data {{out}}/train.jsonl --open {{out}}/open.jsonl \
+        --test {{data}}/patterns/testset.jsonl --test {{data}}/syntcomp/small.jsonl --test {{out}}/timeouts.jsonl
+    {{train}} report {{out}}/study > {{out}}/report.html
 
-# Do the next piece of the work on a GPU, in under ten minutes after the build: tests, data, timings, then both studies at full size
+# Do the next piece of the work on a GPU, in under ten minutes after the build: tests, data, timings, then a study of each model at full size
 gpu data out="target/gpu": (split data out) torch
     #!/usr/bin/env bash
     set -euo pipefail
@@ -189,13 +194,13 @@ gpu data out="target/gpu": (split data out) torch
         exit
     }
     piece tests cargo test -p latchwork-models --features cuda
-    piece data {{just_executable()}} label {{data}} {{out}}/train.jsonl --seed 13 --no-quota --teacher-timeout 0.25 --count 200000
+    piece data {{just_executable()}} label {{data}} {{out}}/train.jsonl --seed 13 --no-quota --teacher-timeout 0.25 --count 95000
     for preset in small paper; do
         piece speed-$preset target/torch/bin/python benches/models/bench_torch.py {{out}}/train.jsonl \
             --speed target/release/examples/speed --device cuda --preset $preset --batch 256
     done
     for model in t5 ht; do
-        piece $model {{train}} study fixtures/studies/$model-paper.toml --device cuda --out {{out}}/$model \
+        piece $model {{train}} study fixtures/studies/$model-gpu.toml --device cuda --out {{out}}/$model \
             --data {{out}}/train.jsonl --open {{out}}/open.jsonl \
             --test {{data}}/patterns/testset.jsonl --test {{data}}/syntcomp/small.jsonl --test {{out}}/timeouts.jsonl
     done
@@ -219,6 +224,11 @@ bench-torch records *args: torch
 check-t5 model="google-t5/t5-small": torch
     target/torch/bin/python benches/models/t5_reference.py target/t5/{{model}} --model {{model}}
     T5_REFERENCE="$PWD/target/t5/{{model}}" cargo test --workspace --lib hugging_faces -- --nocapture
+
+# Train the packed T5 of a run's folder beside Hugging Face's, and print both learning curves
+check-t5-learning records model: torch
+    cargo build --release --examples
+    target/torch/bin/python benches/models/t5_learning.py {{records}} {{model}} --speed target/release/examples/speed
 
 [private]
 torch:
