@@ -178,8 +178,9 @@ fn the_default_layout_takes_16_signals_a_side_and_40_properties_of_64_nodes() {
 #[test]
 fn a_text_that_is_too_long_does_not_fit() {
     let long = Vec::from_iter((0..30).map(|delay| format!("G (a -> {}x)", "X ".repeat(delay)))).join(" & ");
-    let [.., t5] = models(bare());
-    assert!(matches!(Prompt::of(&t5, &spec(&long)), Err(Error::DoesNotFit(DoesNotFit::Tokens(256)))));
+    let [.., text, packed] = models(bare());
+    assert!(matches!(Prompt::of(&text, &spec(&long)), Err(Error::DoesNotFit(DoesNotFit::Tokens(256)))));
+    assert_eq!(Prompt::of(&packed, &spec(&long)).unwrap().source().tokens.len(), 3 * 30);
 }
 
 #[test]
