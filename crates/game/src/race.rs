@@ -13,7 +13,7 @@ use crate::STACK_BYTES;
 use crate::pipeline::{SolvedGame, Translator};
 
 /// Most games are solved within this work, and need no thread.
-const QUICK_WORK: u64 = 20_000;
+const QUICK_WORK: u64 = 8_000;
 /// The work on the first translation before the second starts, the length of the second's turns, and its share.
 const DELAY: u64 = 400_000;
 const TURN: u64 = 100_000;

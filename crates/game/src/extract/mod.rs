@@ -49,7 +49,9 @@ pub(crate) fn first_circuit(
     budget: &Budget,
 ) -> Result<Circuit, Limit> {
     let (before, allowance) = (budget.spent(), Allowance::new(&game.manager, DIRECT_WORK, budget, 0.35));
-    let is_cheap = || wanted == Wanted::Smallest && budget.spent() - before < DIRECT_WORK / 4;
+    // A circuit that is slow to build is slower to prove, so before a deadline most of the time is kept for that.
+    let early = budget.portion(0.12);
+    let is_cheap = || wanted == Wanted::Smallest && budget.spent() - before < DIRECT_WORK / 4 && early.check().is_ok();
     let strategy = |encoding| Extractor::new(game, solved.winner(), encoding, &allowance).strategy(solved);
     let binary = || direct::circuit(strategy(Encoding::Binary)?, ports, &allowance, is_cheap);
     let one_hot = strategy(Encoding::OneHot)?;

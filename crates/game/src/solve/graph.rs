@@ -71,7 +71,7 @@ impl Game {
         let reached =
             || subgame.edges.and(&reachable(&self.latches, &[], &subgame.edges, &self.manager.constant(true))?);
         let work = REACH_WORK.max(REACH_WORK_PER_PAIR * (colours as u64).pow(2));
-        match Allowance::new(&self.manager, work, budget, 0.2).attempt(1, reached)? {
+        match Allowance::new(&self.manager, work, budget, 0.5).attempt(1, reached)? {
             Some(edges) if edges.node_count() < subgame.edges.node_count() * (2 + colours / 4) => self.subgame(edges),
             _ => Ok(subgame),
         }

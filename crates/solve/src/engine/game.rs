@@ -9,7 +9,7 @@ use crate::{Engine, Error, Goal, Part, Schedule};
 /// The checker's work on the circuit of a part. A longer proof is made only once, for the whole specification.
 pub(crate) const PART_PROOF_WORK: u64 = 20_000;
 /// The game engine's share once the game is solved. A circuit is then likely to follow soon.
-const SOLVED_SHARE: u64 = 3;
+const SOLVED_SHARE: u64 = 8;
 /// A game that takes more work than this counts as long.
 const LONG_GAME_WORK: u64 = 200_000;
 /// The work that the other engines still get after the game has outgrown the memory.
