@@ -20,7 +20,7 @@ const LITERALS_PER_NODE: usize = 6;
 /// Beyond this size, the steps that can occur are too costly a way to simplify the memory's functions.
 const MAX_CARE_NODES: usize = 1_500;
 /// A cover of a partial function with more nodes than this is only small if the function has lost all variables that it can.
-const LARGE_NODES: usize = 100;
+const LARGE_NODES: usize = 600;
 /// A monitor's next value is offered to other monitors if it depends on at least this many variables.
 const MIN_DIVISOR_SUPPORT: usize = 4;
 /// The work for finding the states that any way of keeping to the strategy reaches.

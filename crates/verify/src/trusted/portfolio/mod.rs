@@ -49,7 +49,7 @@ const MEMBERS: [Member; 7] = [
     Member { method: Method::Bounded, assumes: true, share: 0.1, memory: 7 },
 ];
 /// A circuit that comes with an order of its latches was made from diagrams, so the first member gets this many times its share.
-const ORDERED_FAVOUR: f64 = 4.;
+const ORDERED_FAVOUR: f64 = 8.;
 /// So many threads are kept busy by one set of the members.
 const THREADS_PER_TEAM: usize = 3;
 
