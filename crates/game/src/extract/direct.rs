@@ -19,10 +19,8 @@ const REGISTER_PRICE: usize = 4;
 const LITERALS_PER_NODE: usize = 6;
 /// Beyond this size, the steps that can occur are too costly a way to simplify the memory's functions.
 const MAX_CARE_NODES: usize = 1_500;
-/// A partial function with more nodes than this first loses all variables that it can, which makes its cover smaller. That
-/// takes time, and the circuit can be harder to prove, so the lower bound is only for a second attempt.
+/// A cover of a partial function with more nodes than this is only small if the function has lost all variables that it can.
 const LARGE_NODES: usize = 600;
-const MEDIUM_NODES: usize = 100;
 /// A monitor's next value is offered to other monitors if it depends on at least this many variables.
 const MIN_DIVISOR_SUPPORT: usize = 4;
 /// The work for finding the states that any way of keeping to the strategy reaches.
@@ -38,8 +36,6 @@ struct CoverBuilder<'a> {
     /// The gates for the monitors' next values.
     monitors: FxHashMap<Bdd, Lit>,
     strategy: &'a Strategy,
-    /// [`LARGE_NODES`] or [`MEDIUM_NODES`].
-    narrowed_nodes: usize,
 }
 
 impl CoverBuilder<'_> {
@@ -117,7 +113,7 @@ impl CoverBuilder<'_> {
     fn narrowed(&self, mut wanted: Interval) -> Result<Interval, Limit> {
         let monitors = self.strategy.monitors.iter().rev().map(|&(latch, _)| latch);
         wanted.forget_most(&Vec::from_iter(monitors.filter(|latch| !self.lits.contains_key(latch))))?;
-        if wanted.on.node_count().min(wanted.off.node_count()) > self.narrowed_nodes {
+        if wanted.on.node_count().min(wanted.off.node_count()) > LARGE_NODES {
             let mut support = wanted.support();
             support.sort_by_key(|variable| !self.latches.contains_key(variable));
             wanted.forget_most(&support)?;
@@ -144,22 +140,15 @@ impl CoverBuilder<'_> {
 }
 
 /// A circuit that keeps to `strategy`, and the strategy that allows nothing else.
-fn built(strategy: &Strategy, ports: &Ports, narrowed_nodes: usize) -> Result<(Circuit, Strategy), Limit> {
+fn built(strategy: &Strategy, ports: &Ports) -> Result<(Circuit, Strategy), Limit> {
     let (manager, mut builder) = (strategy.manager(), Builder::new(ports.reads.len()));
     let memory = strategy.memory.iter().map(|register| register.now);
     let mut registers = Vec::from_iter(strategy.monitors.iter().map(|&(latch, _)| latch).chain(memory));
     registers.sort_by_cached_key(|&register| manager.level(register));
     let latches = registers.into_iter().map(|register| (register, builder.latch(Reset::Zero))).collect();
     let lits = ports.reads.iter().enumerate().map(|(input, &variable)| (variable, builder.input(input))).collect();
-    let mut netlist = CoverBuilder {
-        builder,
-        lits,
-        latches,
-        registers: Vec::new(),
-        monitors: FxHashMap::default(),
-        strategy,
-        narrowed_nodes,
-    };
+    let mut netlist =
+        CoverBuilder { builder, lits, latches, registers: Vec::new(), monitors: FxHashMap::default(), strategy };
     let allowed = netlist.solve(&strategy.allowed, &strategy.states, &ports.drives)?;
     let nexts = Vec::from_iter(strategy.memory.iter().map(|register| register.next));
     let mut care = allowed.and(&strategy.open)?;
@@ -204,19 +193,13 @@ pub(crate) fn circuit(
     if strategy.allowed.node_count() > LARGE_NODES.max(restricted.node_count()) {
         strategy.allowed = restricted;
     }
-    let (mut first, mut determinised) = built(&strategy, ports, LARGE_NODES)?;
+    let (first, mut determinised) = built(&strategy, ports)?;
     if !is_cheap() {
         return Ok(first);
     }
-    if strategy.allowed.node_count() > MEDIUM_NODES
-        && let Ok(Some(narrower)) = allowance.attempt(2, || built(&strategy, ports, MEDIUM_NODES))
-        && narrower.0.size() < first.size()
-    {
-        (first, determinised) = narrower;
-    }
     let rebuild = || {
         determinised.states = determinised.states.and(&determinised.reachable()?)?;
-        (determinised.states != strategy.states).then(|| built(&determinised, ports, MEDIUM_NODES)).transpose()
+        (determinised.states != strategy.states).then(|| built(&determinised, ports)).transpose()
     };
     let second = allowance.attempt(1, rebuild).ok().flatten().flatten();
     Ok(second.map(|(second, _)| second).filter(|second| second.size() < first.size()).unwrap_or(first))

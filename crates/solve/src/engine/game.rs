@@ -1,5 +1,7 @@
 //! The game solver as an engine.
 
+use std::time::Duration;
+
 use latchwork_budget::Limit;
 use latchwork_game::{Wanted, cooperative_controller, solve_and_report, winner};
 use latchwork_spec::{Player, Spec};
@@ -12,9 +14,9 @@ pub(crate) const PART_PROOF_WORK: u64 = 20_000;
 const SOLVED_SHARE: u64 = 3;
 /// A game that takes more work than this counts as long.
 const LONG_GAME_WORK: u64 = 200_000;
-/// The work that the other engines still get after a long game, if that has ended within this share of the time.
+/// The work that the other engines still get after a long game, if this much time is left. They can take a second for it.
 const WORK_AFTER_LONG_GAME: u64 = 100_000;
-const EARLY_SHARE: f64 = 0.25;
+const AMPLE_TIME: Duration = Duration::from_millis(1_700);
 /// The work that the other engines still get after the game has outgrown the memory.
 const WORK_AFTER_FAILURE: u64 = 10_000_000;
 /// Their work after the game has found that every controller is vacuous.
@@ -52,14 +54,14 @@ fn play(part: &Part<'_>) -> Result<(), Error> {
     };
     let is_vacuous = || findings.best().is_some_and(|best| best.is_vacuous());
     if !is_vacuous() {
-        let early = budget.portion(EARLY_SHARE);
         let (player, circuit) = solve_and_report(spec, wanted, budget, |_| budget.scale_share(SOLVED_SHARE))?;
         let work = if findings.request.defers_proof && !findings.is_answered() { PART_PROOF_WORK } else { u64::MAX };
         part.hint_latch_order(player, &circuit);
         part.submit_constructed(player, circuit, work)?;
         if budget.spent() > LONG_GAME_WORK && findings.best().is_some_and(|best| !best.evidence.is_proved()) {
             // The proof of the whole will be long too, and without it there is no answer.
-            findings.end_engines_after(if early.check().is_ok() { WORK_AFTER_LONG_GAME } else { 0 });
+            let has_time = budget.remaining().is_none_or(|left| left >= AMPLE_TIME);
+            findings.end_engines_after(if has_time { WORK_AFTER_LONG_GAME } else { 0 });
         }
     }
     if is_vacuous() {
